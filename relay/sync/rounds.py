@@ -136,7 +136,11 @@ def _round(own: Membership, report: Report, on_progress: Progress) -> None:
     try:
         sizes = carrier.look()
     except Refusal:
-        upkeep.tidy(own, store)  # What has been erased must leave this computer's own copies all the same.
+        # Neither can wait for the carrier: a restore's copy is pruned in time, and what is erased has to go.
+        with between_imports():
+            sending.send_what_restores_replaced(own, store)
+        upkeep.tidy(own, store)
+        own.save()
         raise
     cards = Cards(own, carrier, sizes)
     own.is_shut_out = bool(cards.shut_out_by)

@@ -19,6 +19,11 @@ WORD = re.compile(r"word\d+x")
 """Every text of the simulation is such a word, and no two are the same."""
 
 
+def shared_entries():
+    summaries = RowChange.objects.filter(model="review.item", after__kind="session_summary").values("key")
+    return RowChange.objects.exclude(model__in=LOCAL).exclude(model="review.item", key__in=summaries)
+
+
 def memory():
     authors = {pk: values for pk, *values in Author.objects.values_list("pk", *LASTING)}
     revisions = {pk: values for pk, *values in Revision.objects.values_list("pk", "branch", "commit")}
@@ -34,10 +39,8 @@ def memory():
                 fields[name] = {key: each for key, each in value.items() if key not in ("as_of", "revision")}
         return fields
 
-    summaries = RowChange.objects.filter(model="review.item", after__kind="session_summary").values("key")
-    entries = RowChange.objects.exclude(model__in=LOCAL).exclude(model="review.item", key__in=summaries)
     by_change = defaultdict(list)
-    for entry in entries.order_by("pk"):
+    for entry in shared_entries().order_by("pk"):
         sides = [side and shared(side) for side in (entry.before, entry.after)]
         by_change[entry.change_id].append([entry.reference, str(entry.uuid), entry.project_id, *sides])
     changes = [change for change in history.who_did_what(OWNER).select_related("undoes") if change.pk in by_change]

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from flowstate_site.lib.refusal import Refusal
 from memory.journal.deleted_rows import DeletedRows
-from memory.models import Attempt, Change, Component, Link, Project, Record, RowChange, Rule, Variable
+from memory.models import Attempt, Change, Component, Link, Project, Record, Rule, Variable
 from review import intake
 from review.models import Item
 from tests.support import owner
@@ -30,7 +30,7 @@ def step(seed, word):
     deed = work.chance.choices(list(DEEDS), DEEDS.values())[0]
     with suppress(Refusal, NothingToPickError):
         deed(work)
-    entries = RowChange.objects.filter(change__gt=newest).exclude(model__in=looking.LOCAL).not_erased()
+    entries = looking.shared_entries().filter(change__gt=newest).not_erased()
     after = set(looking.words_in_use())
     return {
         "deed": deed.__name__,

@@ -1,6 +1,7 @@
 import sys
 from argparse import ArgumentParser
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -114,6 +115,8 @@ class Command(base.Command):
 
     def remove(self, *, computer: str, **flags: Any) -> None:
         command_line.owner("sync")
+        with suppress(Refusal):  # It may have joined since the last round.
+            rounds.run()
         found = group.find(membership.require(), computer)
         console.confirm(f"Remove {terminal.escape(found.label)}? It keeps what it has, and can send and read no more.")
         try:
