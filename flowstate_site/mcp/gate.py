@@ -31,7 +31,7 @@ from memory.db import database
 from memory.journal import Receipt, repeats
 from memory.models import Event, Project, Reason
 from memory.text import names
-from memory.work import projects, sessions, usage_log
+from memory.work import projects, renumbered, sessions, usage_log
 from relay.sync import arrivals
 from review.dialogs import Response
 
@@ -167,6 +167,7 @@ def _write(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
                 _lock_project(request)
                 job.begin()
                 pauses.check(request.call.actor)
+                renumbered.check(request.call.actor)
                 answer = _write_unless_repeated(request, entry)
                 call_log.save_now(entry, answer)
                 is_committing = True

@@ -213,7 +213,7 @@ def _sync() -> Findings:
     if last and last.failing_since:
         level = Level.FAULT if last.is_worth_telling else Level.NOTE
         text = f"Not in sync since {_when(last.failing_since)}. {last.trouble}"
-        yield Finding(level, "Sync", text, "Then run `flowstate sync`.")
+        yield Finding(level, "Sync", text, "Run `flowstate sync` to try again.")
     else:
         when = _when(last.tried_at) if last else "never"
         text = f"Through {own.shown_place}. Other computers: {len(own.others)}. Last synced: {when}."

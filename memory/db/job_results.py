@@ -23,6 +23,8 @@ LOSS = "loss"
 """An empty database has taken the place of one that had work in it."""
 REPLACED = "replaced"
 """An older or another database has taken the memory's place."""
+RENUMBERED = "renumbered"
+"""Rows got other ids, when this memory joined others."""
 PUSHED = "pushed"
 """This result's text is the tag of the database that the off-site copy is of."""
 

@@ -8,10 +8,7 @@ from identity.models import Author
 from memory.models import Event, Journaled, Link, Record, RowChange, snapshots
 from memory.models.journal import REMOVING_EVENTS
 from memory.models.snapshots import Snapshot
-from memory.models.tags import TAG
-
-CREDIT = ("author_id", *TAG)
-"""The fields that say whose a row's words are."""
+from memory.models.tags import CREDIT
 
 # These put back an earlier value or empty a reference, so whoever makes them has chosen no value.
 NO_CHOICE = (Event.UNDO, Event.MERGED, *REMOVING_EVENTS)

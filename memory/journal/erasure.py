@@ -1,7 +1,7 @@
 """Taking words out of the journal. An erased row's entries stay, with neither side: who did what, and no more."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from django.apps import apps
@@ -26,7 +26,9 @@ from memory.models import (
     Revision,
     RowChange,
     Unsettled,
+    versions,
 )
+from memory.models.versions import RowName
 
 Entry = TypeVar("Entry", Change, RowChange)
 
@@ -41,14 +43,15 @@ def entries_about(model: type[Entry], rows: Iterable[RecordName]) -> Iterator[Qu
             yield model.objects.filter(record_type=record_type, record_id__in=chunk)
 
 
-def leave_tombstones(erased: Iterable[Row], live: Iterable[Journaled], home: int | None, actor: Actor) -> None:
+def leave_tombstones(erased: Sequence[Row], live: Iterable[Journaled], home: int | None, actor: Actor) -> None:
     """Record the erasure, one change a project, and remove the `live` rows. An erased project's goes to `home`.
 
-    Other computers erase each row that has a tombstone, and all that is in a project that has one.
+    Other computers erase each row that has a tombstone, and all that has only ever been in a project that has one.
     """
+    gone = {row.project for row in erased if row.named[0] == Project.type_name()}
     by_project: dict[int | None, list[Row]] = defaultdict(list)
     for row in erased:
-        by_project[home if row.named[0] == Project.type_name() else row.project].append(row)
+        by_project[home if row.project in gone else row.project].append(row)
     to_remove = list(live)
     for project, rows in by_project.items():
         with changes.change(actor, project=None) as change:
@@ -74,6 +77,12 @@ def blank(rows: Collection[RecordName]) -> None:
         is_about = Exists(entries.filter(record_type=OuterRef("record_type"), record_id=OuterRef("record_id")))
         touching = Change.objects.filter(is_about, pk__in=entries.values("change"))
         touching.exclude(has_more, event=Event.DECIDED).update(is_erased=True)
+
+
+def moved_rows(project: int) -> QuerySet[RowChange]:
+    """Return the project's entries about the rows that have been in another project too."""
+    same_row = RowChange.objects.filter(record_type=OuterRef("record_type"), record_id=OuterRef("record_id"))
+    return RowChange.objects.filter(Exists(same_row.exclude(project=project)), project=project)
 
 
 def purge(project: Row) -> None:
@@ -112,7 +121,7 @@ def _rehome_survivors(project: int) -> None:
     revisions = set(Revision.objects.filter(project=project).values_list("pk", flat=True))
     for record_type, record_id in set(survivors):
         entries = list(RowChange.objects.filter(record_type=record_type, record_id=record_id).order_by("pk"))
-        home = entries[-1].project_id
+        home = versions.history_of(RowName.of(entries[0])).home
         for entry in entries:
             for side in filter(None, (entry.before, entry.after)):
                 if side.get("project_id") == project:

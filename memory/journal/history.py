@@ -10,14 +10,14 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
-from memory.journal import hidden, versions
+from memory.journal import hidden
 from memory.journal.changes import UNNAMED_TYPES
-from memory.journal.versions import RowName
-from memory.models import Change, Kind, Project, Record, RowChange, snapshots
+from memory.models import Change, Kind, Project, Record, RowChange, snapshots, versions
 from memory.models.conflicts import versus
 from memory.models.journal import CONFLICT_EVENTS, ERASED, ChangeQuerySet
 from memory.models.records import short_name
 from memory.models.snapshots import Snapshot
+from memory.models.versions import RowName
 from memory.recall import lookup
 
 RecordName = tuple[str, int]

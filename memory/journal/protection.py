@@ -14,7 +14,6 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import IdentifiedBy
 from identity.models import Author
 from memory.journal import authorship
-from memory.journal.authorship import CREDIT
 from memory.models import (
     Change,
     Component,
@@ -29,11 +28,11 @@ from memory.models import (
     Tagged,
     journaled_models,
 )
+from memory.models.tags import CREDIT
+from memory.models.teamwork import PICKUP
 
-PICKUP = ("picked_up_at", "picked_up_by_id", "picked_up_in_id")
 OPEN_TO_APPS = ("updated_at", "checked_at", "fresh_at", "evidence", *PICKUP, *CREDIT)
 """Setting these fields changes nothing that a row says. `edits.retag` keeps apps from the owner's tag."""
-GIVEN_UP = (Record.Status.CANCELLED, Record.Status.WONT_FIX)
 CHOOSING = (Event.CONFLICT_RESOLVED, Event.LINK_ADDED)
 
 
@@ -152,7 +151,10 @@ def _fields_owned_with(row: Journaled, new: Mapping[str, object]) -> Collection[
     """Return the fields that are the owner's because the row is, whoever set them."""
     if isinstance(row, Tagged):
         # An app may reopen what an app has finished, and bring back what an app has replaced.
-        is_revived = {"status": new.get("status") not in GIVEN_UP, "replaced_by_id": not new.get("replaced_by_id")}
+        is_revived = {
+            "status": new.get("status") not in Record.GIVEN_UP,
+            "replaced_by_id": not new.get("replaced_by_id"),
+        }
         return [name for name in new if not is_revived.get(name)]
     if isinstance(row, Project | Component):  # Its name and its description can have different writers.
         return []
@@ -161,7 +163,7 @@ def _fields_owned_with(row: Journaled, new: Mapping[str, object]) -> Collection[
 
 def _is_progress(record: Record, status: object) -> bool:
     """Return whether the status only starts, pauses or finishes open work, which an app may do for anyone's work."""
-    return record.status in Record.OPEN and status not in GIVEN_UP
+    return record.status in Record.OPEN and status not in Record.GIVEN_UP
 
 
 def _choices_in(project: int) -> QuerySet[RowChange]:

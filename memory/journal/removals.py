@@ -9,7 +9,7 @@ from typing import Any, Self
 from django.db import models
 
 from flowstate_site.lib.chunks import in_chunks
-from memory.models import Journaled, journaled_models, snapshots
+from memory.models import Journaled, RowChange, journaled_models, snapshots, versions
 
 
 @cache
@@ -59,6 +59,28 @@ class Removal:
     def as_bundle(self) -> list[dict[str, object]]:
         touched = [(row, "deleted") for row in self.rows] + [(row, f"loses {field}") for row, field in self.detached]
         return [{"model": row._meta.label_lower, "fate": fate, "fields": snapshots.take(row)} for row, fate in touched]
+
+
+def taken_along(removal: RowChange) -> list[RowChange]:
+    """Return the entries by which a change has removed this row and its dependants, and emptied references to them.
+
+    That is the whole change if the row is what it is about. A clearing, or the undo of an import, is about many.
+    """
+    entries = list(removal.change.rows.filter(before__isnull=False).order_by("pk"))
+    if removal.change.reference == removal.reference:
+        return entries
+    referring = defaultdict(list)
+    for entry in entries:
+        for key in references(versions.model_of(entry.model)):
+            if entry.after is not None or is_essential(key):
+                referring[key.remote_field.model._meta.label_lower, (entry.before or {}).get(key.attname)].append(entry)
+    found, reached = {removal}, [removal]
+    while reached:
+        entry = reached.pop()
+        dependants = set(referring[entry.model, entry.key]) - found if entry.after is None else set()
+        found |= dependants
+        reached += dependants
+    return [entry for entry in entries if entry in found]
 
 
 def unreferenced(rows: list[Journaled]) -> list[Journaled]:

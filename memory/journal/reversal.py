@@ -14,6 +14,7 @@ from memory.journal import authorship
 from memory.journal.changes import OpenChange
 from memory.journal.removals import Removal, is_essential, references, unreferenced
 from memory.models import Claim, Component, Journaled, Leftover, Record, RowChange, journaled_models, snapshots
+from memory.models.tags import CREDIT
 
 
 @dataclass(frozen=True)
@@ -196,7 +197,7 @@ def _model(entry: RowChange) -> type[Journaled]:
 
 
 def _without_credit(side: snapshots.Snapshot) -> snapshots.Snapshot:
-    return {name: value for name, value in side.items() if name not in authorship.CREDIT}
+    return {name: value for name, value in side.items() if name not in CREDIT}
 
 
 def _later_entries(entry: RowChange) -> models.QuerySet[RowChange]:

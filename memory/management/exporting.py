@@ -31,7 +31,7 @@ def save(lines: Iterable[str], out: str | None, usual_name: str, sign: re.Patter
 
 def _check_may_replace(path: Path, sign: re.Pattern[str]) -> None:
     if not path.parent.is_dir():
-        raise Refusal("bad_request", f"There is no folder {path.parent}.", "Check --out.")
+        raise Refusal("bad_request", f"There is no folder {path.parent}.", "Make it, or name another.")
     if path.is_symlink() or not path.exists():  # A link is replaced, and what it leads to is left alone.
         return
     if path.is_file() and not location.is_our_database(path.resolve()):

@@ -124,6 +124,7 @@ class Record(Tagged):
         BLOCKED = "blocked"
 
     OPEN = (Status.PENDING, Status.IN_PROGRESS, Status.OPEN, Status.INVESTIGATING, Status.BLOCKED)
+    GIVEN_UP = (Status.CANCELLED, Status.WONT_FIX)
     STATUSES = {
         Kind.TODO: (Status.PENDING, Status.IN_PROGRESS, Status.BLOCKED, Status.DONE, Status.CANCELLED),
         Kind.PROBLEM: (Status.OPEN, Status.INVESTIGATING, Status.BLOCKED, Status.SOLVED, Status.WONT_FIX),

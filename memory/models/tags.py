@@ -11,6 +11,8 @@ class Source(models.TextChoices):
 
 
 TAG = ("source", "source_set_by_id", "source_set_at")
+CREDIT = ("author_id", *TAG)
+"""The fields that say whose a row's words are."""
 
 
 class Tagged(Journaled):

@@ -18,6 +18,8 @@ from memory.models.records import Record
 from memory.models.sessions import Session
 from memory.text import limits
 
+PICKUP = ("picked_up_at", "picked_up_by_id", "picked_up_in_id")
+
 
 class ClaimQuerySet(VisibleQuerySet["Claim"]):
     def live(self) -> Self:

@@ -27,8 +27,10 @@ from memory.models import (
     RowChange,
     Solution,
     snapshots,
+    versions,
 )
 from memory.models.snapshots import Snapshot
+from memory.models.versions import RowName
 
 Row = TypeVar("Row", bound=Journaled)
 
@@ -171,6 +173,11 @@ class Past:
             }
             for key, before in later.order_by("-pk").values_list("key", "before"):
                 states[key] = (states.get(key) or {}) | before if before else None
+            # Changes that did not see each other cannot be wound back one after the other.
+            forks = RowChange.objects.filter(subject__in=later.values("subject"), follows__isnull=False)
+            for name, history in versions.histories(map(RowName.of, forks.filter(key__in=later.values("key")))).items():
+                if name.type is model:
+                    states[name.key] = history.row_before(self.moment)
             rows = {key: model(**snapshots.values(model, state)) for key, state in states.items() if state}
             existed = {key: row for key, row in rows.items() if row.created_at < self.moment}
             self._wound_back[model] = {key: existed.get(key) for key in states}

@@ -6,6 +6,7 @@ from django.db.models import Max, Q
 
 from flowstate_site.lib.db.prepared import Query, prepared
 from identity import keys
+from memory.db import kept_out
 from memory.models import Alert, Component, Kind, Link, LinkType, Project, Record
 from memory.models.links import SHARING
 from memory.models.projects import EVERYWHERE
@@ -24,7 +25,9 @@ def projects_to_alert(record: Record) -> Iterator[tuple[Project, bool]]:
 
 
 def all_readers_see(project: Project, other: Project) -> bool:
-    """Whether every sign-in that may read the project may read the other too."""
+    """Whether every sign-in and every computer that may read the project may read the other too."""
+    if other.uuid in (private := kept_out.load()) and project.uuid not in private:
+        return False
     limited = keys.in_force().filter(projects__isnull=False).values_list("projects", flat=True)
     return all(str(other.uuid) in allowed for allowed in limited if allowed and str(project.uuid) in allowed)
 

@@ -20,8 +20,8 @@ from memory.backups.differences import Difference, Since
 from memory.db import backup_files, bulk, database, numbers, schema, seat
 from memory.journal import OpenChange, Receipt
 from memory.journal.removals import Removal, is_essential
-from memory.journal.versions import RowName
 from memory.models import Event, Folder, Journaled, Link, Project, Record, RowChange, journaled_models, snapshots
+from memory.models.versions import RowName
 from memory.text.counts import noun_for
 from memory.work import projects
 

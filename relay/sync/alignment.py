@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from uuid import UUID
 
 from memory.db import database, numbers, seat
-from memory.journal import versions
-from memory.journal.versions import RowName
-from memory.models import Component, Kind, Project, Record, RowChange
+from memory.models import Component, Kind, Project, Record, RowChange, versions
+from memory.models.projects import EVERYWHERE
+from memory.models.versions import RowName
 from relay.sync import decoding, sharing
 from relay.sync.membership import Membership
 from relay.sync.moves import Moves
 from relay.sync.receiving import Reader
 from relay.sync.segments import Line, Store
+from review.merging import baseline
 
 
 def highest_ids() -> dict[str, int]:
@@ -27,6 +28,12 @@ def skip_to(highest: dict[str, int]) -> None:
             numbers.skip_to(name, last)
         else:
             database.engine().skip_keys_to(versions.model_of(name), last)
+
+
+def is_empty() -> bool:
+    """Return whether nothing that travels has been saved here. The built-in project does not count."""
+    labels = [model._meta.label_lower for model in sharing.shared_models()]
+    return not RowChange.objects.filter(model__in=labels).exclude(uuid=EVERYWHERE).exists()
 
 
 def own_rows() -> list[RowName]:
@@ -83,6 +90,12 @@ class Alignment:
                 number = name.record_id if may_keep(name.record_type, name.record_id) else next_id(name.record_type)
             moves.add(name, name._replace(key=key, record_id=number))
         return moves
+
+    def state_former_numbers(self) -> None:
+        """Journal the former numbers of records that an import has shared before. The logs' entries lack them."""
+        for record in Record.objects.exclude(former_number=None).select_related("project").iterator():
+            if record.uuid in self.in_logs:
+                baseline.restate(record, "former_number")
 
     def _read(self, store: Store, rows: list[RowName]) -> None:
         by_uuid = {name.uuid: name for name in rows}

@@ -8,10 +8,21 @@ from uuid import UUID
 
 from identity.models import LASTING, Author
 from memory.db import attached_files
-from memory.journal import versions
-from memory.journal.versions import RowName
-from memory.models import Change, Journaled, Link, LinkType, Project, Record, Revision, RowChange, snapshots
+from memory.models import (
+    Change,
+    Event,
+    Journaled,
+    Link,
+    LinkType,
+    Project,
+    Record,
+    Revision,
+    RowChange,
+    snapshots,
+    versions,
+)
 from memory.models.snapshots import Snapshot
+from memory.models.versions import RowName
 from relay.sync import scrubbing, wire
 from relay.sync.placing import Placing
 from relay.sync.segments import Line
@@ -60,9 +71,15 @@ class _Decoder:
         for row in line["rows"]:
             if (row["record_type"], row["record_id"]) == (line["record_type"], line["record_id"]):
                 change.record_id = self.names[row["uuid"]].record_id
-        # An erasure in a project that this computer never had is nothing to it.
-        rows = [row for row in line["rows"] if row["before"] or row["after"] or row["project"][1] in self.names]
-        return Arrival(change, list(map(self._entry, rows)), line["undoes"])
+        entries = []
+        for row, entry in zip(line["rows"], map(self._entry, line["rows"]), strict=True):
+            if not entry.is_erased or row["project"][1] in self.names:
+                entries.append(entry)
+            elif change.event == Event.ERASED and (history := versions.history_of(RowName.of(entry))).versions:
+                # An erasure in a project that this computer never had only concerns a row that was moved there.
+                entry.project_id = change.project_id = history.home
+                entries.append(entry)
+        return Arrival(change, entries, line["undoes"])
 
     def _entry(self, row: Line) -> RowChange:
         name = self.names[row["uuid"]]

@@ -9,10 +9,9 @@ from uuid import UUID
 from flowstate_site.lib.chunks import in_chunks
 from identity.models import LASTING, Author
 from memory.db import attached_files
-from memory.journal import versions
-from memory.journal.versions import RowName
-from memory.models import Attachment, Change, Event, Journaled, Project, Revision, RowChange, snapshots
+from memory.models import Attachment, Change, Event, Journaled, Project, Revision, RowChange, snapshots, versions
 from memory.models.snapshots import Snapshot
+from memory.models.versions import RowName
 from relay.sync import sharing, wire
 from relay.sync.segments import Line
 from relay.sync.wire import Refers
@@ -24,7 +23,7 @@ class Encoder:
 
     def __init__(self, changes: Sequence[Change], kept_out: Collection[UUID]) -> None:
         self.withheld: list[Change] = []
-        """The changes of which something was left out because its project is kept out."""
+        """The changes to projects that are kept out, which are to be sent again once those are included."""
         self.sharing = sharing.Sharing(kept_out)
         self.entries: dict[int, list[RowChange]] = defaultdict(list)
         for chunk in in_chunks(change.pk for change in changes):
@@ -42,7 +41,7 @@ class Encoder:
         entries = [entry for entry in self.entries[change.pk] if not self.sharing.is_local(RowName.of(entry))]
         # An erasure has no words, and has to reach the computers that got the project before it was kept out.
         shared = [entry for entry in entries if entry.is_erased or not self.sharing.is_private(RowName.of(entry))]
-        if len(shared) < len(entries):
+        if any(self.sharing.is_private(RowName.of(entry)) for entry in entries):
             self.withheld.append(change)
         if not shared:
             return None

@@ -12,13 +12,14 @@ from flowstate_site.lib import private_files
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.backups import recovery
-from memory.db import backup_files, loss, seat
+from memory.db import backup_files, seat
 from memory.models import LogPosition, Project
 from memory.work import projects
 from relay.sync import alignment, cards, carriers, membership, moves, rounds, sending
 from relay.sync.alignment import Alignment
 from relay.sync.cards import Cards
 from relay.sync.carriers.base import OvertakenError
+from relay.sync.carriers.folder import NAME, FolderCarrier
 from relay.sync.exchange import Exchange
 from relay.sync.membership import Computer, Membership
 from relay.sync.moves import Moves
@@ -44,9 +45,11 @@ def set_up(place: str, kept_out: Collection[Project] = ()) -> Report:
         carrier = own.carrier()
         carrier.prepare()
         if any(name.endswith(cards.ENDING) for name in carrier.look()):
-            message = f"Other computers sync through {own.shown_place} already. {UNCHANGED}"
+            ours = "branch flowstate-sync" if own.is_git else f"folder {NAME}"
             raise Refusal(
-                "sync_failed", message, "Run `flowstate sync join PLACE` to join them, or name another place."
+                "sync_failed",
+                f"Other computers sync through {own.shown_place} already, or once did. {UNCHANGED}",
+                f"Run `flowstate sync join PLACE` to join them. If none is left, delete the {ours} to start anew.",
             )
         projects.everywhere()  # Made later, it would get another id on each computer.
         private_files.remove_tree(seat.sync_folder() / "segments")
@@ -101,7 +104,7 @@ def join(
             baseline.complete_all()
             aligned = Alignment(own, store)
             safety_copy = None
-            if not loss.is_empty():
+            if not alignment.is_empty():
                 confirm(aligned.moves())
                 safety_copy = backup_files.safety_copy("before-sync")
             private_files.remove_tree(seat.sync_folder() / "segments")
@@ -109,6 +112,7 @@ def join(
         with rounds.between_imports(), transaction.atomic():
             made = aligned.moves()
             moves.carry_out(made)
+            aligned.state_former_numbers()
             alignment.skip_to(aligned.highest)
             _begin(own)
         return Joined(rounds.run_in_turn(own, on_progress), made, safety_copy)
@@ -165,8 +169,7 @@ def keep_out(project: Project) -> None:
     _check_can_be_kept_out(project)
     with rounds.turn():
         own = membership.require()
-        own.kept_out = sorted({*own.kept_out, project.uuid})
-        own.save()
+        own.keep_out([*own.kept_out, project.uuid])
 
 
 def create_kept_out(name: str, *, actor: Actor) -> Project:
@@ -174,17 +177,18 @@ def create_kept_out(name: str, *, actor: Actor) -> Project:
     with rounds.turn(), transaction.atomic():
         own = membership.require()
         project = projects.create(name, actor=actor).row
-        own.kept_out = sorted({*own.kept_out, project.uuid})
-        own.save()
+        own.keep_out([*own.kept_out, project.uuid])
         return project
 
 
 def include(project: Project) -> None:
     with rounds.turn():
         own = membership.require()
-        own.kept_out = [uuid for uuid in own.kept_out if uuid != project.uuid]
+        if project.uuid not in own.kept_out:
+            raise Refusal("bad_request", f"{project.name} is not kept out.", "`flowstate sync status` lists what is.")
         own.may_send_withheld = True
         own.save()
+        own.keep_out(uuid for uuid in own.kept_out if uuid != project.uuid)
 
 
 def _check_can_be_kept_out(project: Project) -> None:
@@ -196,7 +200,8 @@ def _new_membership(place: str, key: bytes | None, kept_out: Collection[Project]
     for project in kept_out:
         _check_can_be_kept_out(project)
     own = Membership.new(carriers.resolve(place), key)
-    own.kept_out = sorted({project.uuid for project in kept_out})
+    if kept_out:
+        own.keep_out([*own.kept_out, *(project.uuid for project in kept_out)])
     own.restores_seen = list(sending.copies_before_restores())
     return own
 
@@ -221,17 +226,15 @@ def _is_in_order(own: Membership) -> bool:
 
 
 def _succeed(former: Membership | None, own: Membership) -> None:
-    """Carry over what a computer that joins again has kept out, and let its former self give up its seat."""
-    if former:
-        own.kept_out = sorted({*own.kept_out, *former.kept_out})
-        if former.id in own.computers and not former.is_a_copy:
-            own.computers[former.id].has_left = True
+    """Let the former self of a computer that joins again give up its seat."""
+    if former and former.id in own.computers and not former.is_a_copy:
+        own.computers[former.id].has_left = True
 
 
 def _fetch_all(own: Membership, folder: Path) -> Store:
     """Fetch the group's cards and logs, or refuse if any is missing: the ids in it could not be avoided."""
     carrier, store = own.carrier(), Store(own, folder)
-    sizes = carrier.look()
+    sizes = carrier.look() if own.is_git or FolderCarrier(Path(own.place)).folder.is_dir() else {}
     if not any(name.endswith(cards.ENDING) for name in sizes):
         message = f"No computer syncs through {own.shown_place}, or its files have not arrived yet. {UNCHANGED}"
         raise Refusal(

@@ -1,6 +1,7 @@
 """What this computer knows of the group that it syncs with. It is a file, so that no restore winds it back."""
 
 import secrets
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Self
@@ -13,6 +14,7 @@ from flowstate_site.lib import git, private_files
 from flowstate_site.lib.db.engine import is_postgres
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import this_machine
+from memory.db import kept_out as kept_out_file
 from memory.db import seat
 from relay.sync import carriers, envelopes
 from relay.sync.carriers.base import Carrier
@@ -82,7 +84,8 @@ class Membership(BaseModel):
     """All that have ever belonged, with this one."""
     removed: list[str] = []
     keys: dict[str, Key] = {}
-    kept_out: list[UUID] = []
+    kept_out: list[UUID] = Field(default_factory=kept_out_file.load, exclude=True)
+    """These have a file of their own. Change them through `keep_out`."""
     may_send_withheld: bool = False
     """Whether a project has been included again, and its history is still to be sent."""
     lines_written: int = 0
@@ -115,6 +118,10 @@ class Membership(BaseModel):
         text = self.model_dump_json(indent=1)
         if text != private_files.read(_file()):
             private_files.write(_file(), text)
+
+    def keep_out(self, projects: Iterable[UUID]) -> None:
+        self.kept_out = sorted(set(projects))
+        kept_out_file.save(self.kept_out)
 
     @property
     def signer(self) -> SigningKey:

@@ -20,10 +20,11 @@ from identity.models import Activity
 from memory.chats import store as chats
 from memory.db import bulk, database, guard_file, numbers
 from memory.export import archive
-from memory.journal.versions import RowName
 from memory.models import Change, Link, Note, Project, RecentWrite, Record, RowChange, Session, Unsettled, Vector
 from memory.models.snapshots import Snapshot
+from memory.models.versions import RowName
 from memory.recall import index
+from memory.work import renumbered
 from review.imports.renumbering import Renumbering
 from review.imports.row_map import MappedRow, State
 from review.models import Dialog, Item, Tap
@@ -79,6 +80,8 @@ def carry_out(moves: Moves) -> None:
     for row in Unsettled.objects.all():
         if new_name := moves.rows.get(RowName.of(row)):
             Unsettled.objects.filter(pk=row.pk).update(**new_name._asdict())
+    if moves.renumbered:
+        renumbered.note()
     index.rebuild()
     guard_file.refresh_after_commit()
 

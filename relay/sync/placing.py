@@ -11,8 +11,8 @@ from uuid import UUID
 
 from flowstate_site.lib.chunks import in_chunks
 from memory.db import seat
-from memory.journal.versions import RowName
 from memory.models import Attempt, Journaled, Record, RowChange
+from memory.models.versions import RowName
 from relay.sync import moves, sharing
 
 

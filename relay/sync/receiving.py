@@ -8,7 +8,6 @@ from django.db import transaction
 from flowstate_site.lib.refusal import Refusal
 from memory.models import LogPosition, Unsettled
 from relay.sync import decoding
-from relay.sync.membership import Membership
 from relay.sync.segments import Line, Store
 from review.imports.batches import PAUSE_SECONDS
 from review.merging import asking, merge
@@ -68,7 +67,7 @@ def positions() -> dict[str, int]:
     return dict(LogPosition.objects.values_list("log", "taken"))
 
 
-def receive(own: Membership, reader: Reader, on_progress: Callable[[int], object]) -> tuple[int, int]:
+def receive(reader: Reader, on_progress: Callable[[int], object]) -> tuple[int, int]:
     """Merge all that can be read. Return how many lines that was, and how many items it has queued."""
     received = asked = 0
     while reader.has_more:
@@ -76,7 +75,7 @@ def receive(own: Membership, reader: Reader, on_progress: Callable[[int], object
         lines = reader.read(ENTRIES_AT_ONCE)
         while True:
             try:
-                asked += _merge(own, lines, before, reader)
+                asked += _merge(lines, before, reader)
                 break
             except NeedsRepairError:
                 lines += reader.read(sum(map(weight, lines)))
@@ -86,17 +85,17 @@ def receive(own: Membership, reader: Reader, on_progress: Callable[[int], object
             time.sleep(PAUSE_SECONDS)
     if Unsettled.objects.filter(is_waiting=False).exists():  # An earlier round was cut off.
         with transaction.atomic():
-            asked += asking.ask(own.kept_out)
+            asked += asking.ask()
     return received, asked
 
 
 @transaction.atomic
-def _merge(own: Membership, lines: list[Line], before: dict[str, int], reader: Reader) -> int:
+def _merge(lines: list[Line], before: dict[str, int], reader: Reader) -> int:
     if positions() != before:
         raise Refusal("sync_failed", "The memory was restored in the middle of a sync.", "The next sync goes on.")
     may_repair = not reader.has_more or sum(map(weight, lines)) >= MOST_ENTRIES_AT_ONCE
-    merge.merge(decoding.decode(lines), may_repair=may_repair, private=own.kept_out)
+    merge.merge(decoding.decode(lines), may_repair=may_repair)
     for log, taken in reader.taken.items():
         if taken != before.get(log):
             LogPosition.objects.update_or_create(log=log, defaults={"taken": taken})
-    return 0 if reader.has_more else asking.ask(own.kept_out)
+    return 0 if reader.has_more else asking.ask()

@@ -16,7 +16,7 @@ from django.db import DatabaseError, transaction
 from flowstate_site.lib.db import locks
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import this_machine
-from memory.db import loss, seat
+from memory.db import seat
 from memory.models import Change, LogPosition
 from memory.work import ties_elsewhere
 from relay.sync import alignment, membership, moves, receiving, sending, status, upkeep
@@ -176,7 +176,7 @@ def _receive_and_send(own: Membership, exchange: Exchange, report: Report, on_pr
     if not LogPosition.objects.filter(log=own.id).exclude(sent_up_to=None).exists():
         _adopt_database(own, store)
     reader = Reader(store, receiving.positions())
-    received, asked = receiving.receive(own, reader, on_progress)
+    received, asked = receiving.receive(reader, on_progress)
     report.received += received
     report.asked += asked
     report.waiting = waiting_for(own, reader, exchange)
@@ -216,7 +216,7 @@ def _adopt_database(own: Membership, store: Store) -> None:
     baseline.complete_all()
     aligned = Alignment(own, store)
     with transaction.atomic():
-        if loss.is_empty():
+        if alignment.is_empty():
             moves.carry_out(aligned.moves())
         elif aligned.has_clashes:
             raise Refusal(

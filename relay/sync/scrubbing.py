@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from uuid import UUID
 
 from flowstate_site.lib.chunks import in_chunks
-from memory.models import Project, RowChange
+from memory.models import Project, RowChange, versions
+from memory.models.versions import RowName
 from relay.sync import sharing
 from relay.sync.segments import Line
 
@@ -44,20 +45,17 @@ def _scrub(line: Line, erased: set[str]) -> Line:
 def _scrub_row(row: Line, erased: set[str]) -> Line | None:
     is_in_erased_project = row["project"][1] in erased
     if row["uuid"] in erased:
-        blank = {name: value for name, value in row.items() if name != "content"} | {"before": None, "after": None}
-        return None if is_in_erased_project else blank
+        return None if is_in_erased_project else _blank(row)
     sides = {name: row[name] for name in ("before", "after") if row[name]}
     homes = [side["project_id"][1] for side in sides.values() if side.get("project_id")]
     if not is_in_erased_project and not erased.intersection(homes):
         return row
 
-    # Only a record that was moved out of the project outlives it.
-    newest = (
-        RowChange.objects.about(row["record_type"], row["record_id"]).filter(uuid=row["uuid"]).order_by("pk").last()
-    )
-    home = newest and sharing.names_of(Project, [newest.project_id]).get(newest.project_id)
-    if not home:
-        return None
+    # Only a record that was moved out of the project, and before the erasure, outlives it.
+    here = RowChange.objects.filter(subject=row["subject"], uuid=row["uuid"]).first()
+    key = versions.history_of(RowName.of(here)).home if here else 0
+    if not (home := sharing.names_of(Project, [key]).get(key)):
+        return None if is_in_erased_project else _blank(row)
     reference = [home.key, str(home.uuid)]
     for name, side in sides.items():
         sides[name] = dict(side)
@@ -66,3 +64,7 @@ def _scrub_row(row: Line, erased: set[str]) -> Line | None:
         if side.get("revision_id") and side["revision_id"][0][1] in erased:
             sides[name]["revision_id"] = None
     return row | sides | {"project": reference if is_in_erased_project else row["project"]}
+
+
+def _blank(row: Line) -> Line:
+    return {name: value for name, value in row.items() if name != "content"} | {"before": None, "after": None}

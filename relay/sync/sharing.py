@@ -4,10 +4,20 @@ from collections.abc import Collection, Iterable
 from uuid import UUID
 
 from flowstate_site.lib.chunks import in_chunks
-from memory.journal import versions
 from memory.journal.removals import is_essential, references
-from memory.journal.versions import History, RowName
-from memory.models import Capture, Claim, Folder, Journaled, Project, Record, RowChange, Unsettled, journaled_models
+from memory.models import (
+    Capture,
+    Claim,
+    Folder,
+    Journaled,
+    Project,
+    Record,
+    RowChange,
+    Unsettled,
+    journaled_models,
+    versions,
+)
+from memory.models.versions import History, RowName
 from review.merging.rows import once_removed, target_of
 from review.models import Item, ItemKind, Preference, TrustedApp
 
@@ -63,8 +73,7 @@ class Sharing:
         return self._is_private.get(name, False)
 
     def home_of(self, name: RowName) -> int:
-        history = self._history(name)
-        return int(history.merged().values.get("project_id") or history.last_entry.project_id)
+        return self._history(name).home
 
     def _parents(self, name: RowName) -> Iterable[RowName]:
         values = self._history(name).merged().values

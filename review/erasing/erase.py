@@ -79,7 +79,9 @@ def finish() -> bool:
 def _leave_tombstones(scope: Scope, actor: Actor) -> None:
     gone = {project.key[1] for project in scope.of_type(Project.type_name())}
     asked_for = {row.named: row for row in scope.asked_for}
-    along = [row for row in scope.rows.values() if row.named not in asked_for and row.project not in gone]
+    moved = {named for key in gone for named in erasure.moved_rows(key).values_list("record_type", "record_id")}
+    others = (row for row in scope.rows.values() if row.named not in asked_for)
+    along = [row for row in others if row.project not in gone or row.named in moved]
     home = projects.everywhere().pk if gone else None
     erasure.leave_tombstones([*asked_for.values(), *along], scope.live, home, actor)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from memory.git.repository import Commit
 from memory.journal import protection
-from memory.models import Capture, CapturedCommit, Project, Record, snapshots
+from memory.models import Capture, CapturedCommit, Event, Kind, Project, Record, RowChange, snapshots
 from memory.work import amended_commits, commits
 from review.models import ImportEntry, Item, ItemKind
 
@@ -31,15 +31,19 @@ class KnownCommits:
         # A commit whose record has its hash and its files is as it was stored. That spares most commits a query.
         complete = project.records.commits().exclude(files=[])
         self._complete = set(complete.values_list("origin", flat=True).iterator())
+        # A commit that another memory has stored comes as a record alone, and is known by its hash.
+        deletes = RowChange.objects.removals().filter(project=project, record_type=Kind.CHANGE)
+        self._origins = set(project.records.commits().values_list("origin", flat=True).iterator())
+        self._origins.update(deletes.filter(change__event=Event.DELETED).values_list("before__origin", flat=True))
         self._doubtful: dict[str, Commit] = {}
         self._in_history: set[str] = set()
 
     def recognises(self, commit: Commit) -> bool:
         """Return whether the commit was stored or waits. If so, note it for `updates`."""
         fingerprint = commits.fingerprint(commit)
-        if fingerprint not in self._captured and fingerprint not in self._learned:
-            return False
         origin = commits.origin(commit.name)
+        if fingerprint not in self._captured and fingerprint not in self._learned and origin not in self._origins:
+            return False
         self._in_history.add(origin)
         stays_a_subject = self._keeps_to_subjects and fingerprint in self._captured
         if origin not in self._complete and not stays_a_subject:

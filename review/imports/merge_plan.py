@@ -13,12 +13,11 @@ from identity.models import LASTING, Author
 from memory.db import seat
 from memory.export import archive
 from memory.export.archive import Line
-from memory.journal import versions
-from memory.journal.versions import History, RowName
-from memory.models import Change, Event, RowChange, snapshots
+from memory.models import Change, Event, RowChange, snapshots, versions
 from memory.models.base import MAX_ID
 from memory.models.journal import clock_after
 from memory.models.snapshots import Snapshot
+from memory.models.versions import History, RowName
 from review.imports import line_checks
 from review.imports.found import Remark
 from review.imports.matching import JOURNALED, Matching, Ours

@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from enum import StrEnum
 
 from identity.models import Pause
-from memory.journal import versions
-from memory.journal.versions import History, Version
-from memory.models import snapshots
+from memory.models import snapshots, versions
 from memory.models.snapshots import Snapshot
+from memory.models.versions import History, Version
 from memory.text.counts import noun_for
 from memory.text.limits import one_line
 from review.imports.matching import Ours

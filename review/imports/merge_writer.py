@@ -15,10 +15,9 @@ from flowstate_site.lib.db import locks
 from identity.models import Author
 from memory.db import numbers
 from memory.export import archive
-from memory.journal import versions
-from memory.journal.versions import RowName
-from memory.models import Change, RowChange, snapshots
+from memory.models import Change, RowChange, snapshots, versions
 from memory.models.snapshots import Snapshot
+from memory.models.versions import RowName
 from memory.text.counts import number_of
 from review.imports import batches, reserving
 from review.imports.copying import Writer

@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import count
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from django.utils import timezone
 
 from flowstate_site.lib.chunks import KEYS_TO_A_QUERY
-from memory.models import Category, Kind, LinkType, Project, Record, snapshots
+from memory.models import Category, Event, Kind, LinkType, Project, Record, RowChange, snapshots
 from memory.models.journal import ERASED
 from memory.text import limits, overflow, secrets
 from review.imports import dates
@@ -139,6 +139,7 @@ class Staging:
         self.database.execute("DELETE FROM found WHERE left_out != ''")
         for project in projects:
             self._drop_imported(project)
+            self._drop_imported_elsewhere(project)
             self._drop_logged(project)
             self.links.resolve(project.pk)
 
@@ -277,6 +278,20 @@ class Staging:
                 if _comparable(json.loads(new_data)) != _comparable(data):
                     self.report.changed += 1
                     self.report.remark(file, Remark(line, "it has changed since its import, and is not updated"))
+
+    def _drop_imported_elsewhere(self, project: Project) -> None:
+        """Drop what another memory has read from the same place. Its records travel, and its entries do not."""
+        fields = ("origin", "kind", "summary", "details")
+        own = ImportEntry.objects.filter(project=project).values("record")
+        stored = project.records.logged().exclude(origin="").exclude(uuid__in=own).values_list(*fields)
+        removals = RowChange.objects.removals().filter(project=project, record_type__in=Kind.values)
+        deleted = removals.exclude(uuid__in=own).filter(change__event=Event.DELETED).values_list("before", flat=True)
+        known = chain(stored.iterator(), ([values[name] for name in fields] for values in deleted.iterator() if values))
+        same = [(project.pk, _text_key(*texts), origin) for origin, *texts in known if origin]
+        if same:
+            self.database.execute("CREATE INDEX IF NOT EXISTS by_words ON found (words)")
+            drop = "DELETE FROM found WHERE project = ? AND words = ? AND json_extract(data, '$.origin') = ?"
+            self.report.duplicates += max(0, self.database.executemany(drop, same).rowcount)
 
     def _drop_logged(self, project: Project) -> None:
         """Drop what equals a stored record, unless it has an id at its source: two issues may have one title."""

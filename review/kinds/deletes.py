@@ -8,6 +8,7 @@ from identity.actor import Actor
 from memory.journal import OpenChange, protection
 from memory.journal.removals import Removal
 from memory.models import Alert, Claim, Conflict, Journaled, Link, Mute, Project, Record, RowChange, Rule, snapshots
+from memory.models.folders import FollowedPath
 from memory.recall import lookup
 from memory.text.counts import describe_counts
 from memory.text.limits import one_line
@@ -18,6 +19,8 @@ from review.models import Item, ItemKind, Route
 
 CHILDREN = 60
 NAMED_DIFFERENCES = 5
+PORTABLE = "words "
+"""A basis without this is from FlowState 3.0.0, and only the journal can tell whether it still holds."""
 BOOKKEEPING = (Claim, Alert, Conflict, Item, Mute)
 """Rows that come and go by themselves. They are nobody's work, so a preview leaves them out."""
 
@@ -33,7 +36,10 @@ class Preview:
 
     @property
     def digest(self) -> str:
-        return snapshots.digest([snapshots.take(row) for row in self.rows])
+        """Return a digest of what the rows say. It has no ids and no folders, so it is the same on every computer."""
+        states = (snapshots.take(row) for row in self.rows if not isinstance(row, FollowedPath))
+        said = [{name: value for name, value in state.items() if value and not _is_an_id(name)} for state in states]
+        return PORTABLE + snapshots.digest(said)
 
 
 def request(row: Journaled, project: Project) -> Item:
@@ -96,7 +102,8 @@ class Delete(Handler):
         now = preview(item, actor)
         if now is None:
             raise Refusal("changed_since_request", f"{named_row(item)} is already gone.", "Reject the item.")
-        if now.digest != item.basis:
+        is_as_it_was = now.digest == item.basis if item.basis.startswith(PORTABLE) else not _happened(item, now)
+        if not is_as_it_was:
             raise Refusal(
                 "changed_since_request",
                 f"Nothing was deleted, because of what happened since it was asked for: {_difference(item, now)}.",
@@ -131,6 +138,10 @@ def _preview(row: Journaled) -> Preview:
     return Preview([root, *others])
 
 
+def _is_an_id(field: str) -> bool:
+    return field in ("id", "uuid", "key", "number", "former_number") or field.endswith("_id")
+
+
 def _row(item: Item, reader: Actor) -> Journaled | None:
     return next(iter(lookup.find_many(item.payload["record_type"], [item.payload["record_id"]], reader)), None)
 
@@ -152,8 +163,8 @@ def _owners_words(root: Journaled) -> list[Fact]:
     return facts
 
 
-def _difference(item: Item, now: Preview) -> str:
-    """Say what has happened to the rows since the delete was asked for."""
+def _happened(item: Item, now: Preview) -> dict[str, str]:
+    """Return what has happened to each of the rows since the delete was asked for."""
     root = now.rows[0]
     going = {(row._meta.label_lower, row.pk) for row in now.rows}
     bookkeeping = [model._meta.label_lower for model in BOOKKEEPING]
@@ -165,6 +176,13 @@ def _difference(item: Item, now: Preview) -> str:
             happened.setdefault(entry.reference, "was added" if entry.before is None else "was edited")
         elif entry.after is None and was_under_root:
             happened[entry.reference] = "was deleted"
+    return happened
+
+
+def _difference(item: Item, now: Preview) -> str:
+    happened = _happened(item, now)
+    if not happened and now.counts == item.payload["with"]:
+        return "it was edited"  # That was on this computer, before the request came from another.
     if not happened:
         going_now = describe_counts(now.counts) or "nothing"
         return f"{going_now} would go with it, not {describe_counts(item.payload['with']) or 'nothing'}"

@@ -6,17 +6,20 @@ from django.utils import timezone
 from django.utils.text import get_text_list
 
 from identity.actor import Actor
-from memory.journal import versions
 from memory.journal.readable import Reader
-from memory.journal.versions import RowName, Standing, Version
-from memory.models import Change, Journaled, Record, RowChange, Solution, snapshots
+from memory.models import Change, Journaled, Record, RowChange, Solution, snapshots, versions
 from memory.models.snapshots import Snapshot
+from memory.models.versions import RowName, Standing, Version
 from memory.text.limits import one_line
 from review.kinds.base import Fact, named_row
 from review.kinds.merge_sides import How, offered, row_of, version_of
 from review.models import Item
 
 SHOWN = 20
+WHY = {
+    "merge: its name was taken": "Another computer has a project of that name, so there are two. To have this one take "
+    "the name, rename the other first."
+}
 PRESENT, OTHER = "Present", "Other"
 """The labels of two facts that compare a field begin with these."""
 PRESENT_BY, OTHER_BY = "The present is by", "The other is by"
@@ -44,22 +47,22 @@ def _what_gave_way(item: Item, cause: Version, row: Journaled | None, reader: Ac
     elif how == How.ANSWERED:
         yield f"Elsewhere {cause.state['status']} by", _who(cause.change)
     elif how == How.REPAIRED:
-        yield "Why", cause.change.tool.removeprefix("merge: ")
+        yield "Why", WHY.get(cause.change.tool, cause.change.tool.removeprefix("merge: "))
         yield from _comparison(cause.entry, now, cause.entry.before or {}, reader)
     elif how != How.KEPT and row:
         other = offered(item, cause, row)
         yield from _comparison(cause.entry, now, other, reader)
-        if writer := _present_writer(row, {name: now.get(name) for name in other}):
+        if writer := _present_writer(row, {name: now.get(name) for name in versions.differing(other, now)}):
             yield PRESENT_BY, _who(writer.change)
         yield OTHER_BY, _who(_last_writer(cause).change)
 
 
 def _last_writer(version: Version) -> Version:
-    """Return the version itself or, for a repair, the last one that somebody made."""
+    """Return the version itself or, for a repair, the last one before it that somebody made."""
     if version.standing > Standing.MERGE:
         return version
     earlier = versions.history_of(RowName.of(version.entry)).versions.values()
-    return [version, *(each for each in earlier if each.standing > Standing.MERGE)][-1]
+    return [version, *(each for each in earlier if each.standing > Standing.MERGE and version.has_seen(each))][-1]
 
 
 def _present_writer(row: Journaled, values: Snapshot) -> Version | None:

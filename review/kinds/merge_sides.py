@@ -2,10 +2,9 @@
 
 from enum import StrEnum
 
-from memory.journal import versions
-from memory.journal.versions import RowName, Version
-from memory.models import Journaled, Kind, RowChange, snapshots
+from memory.models import Journaled, Kind, RowChange, snapshots, versions
 from memory.models.snapshots import Snapshot
+from memory.models.versions import RowName, Version
 from memory.recall import lookup
 from review.models import Item
 
@@ -60,3 +59,14 @@ def offered(item: Item, version: Version, row: Journaled) -> Snapshot:
         fields = next((fields for each, fields in lost.items() if each.change == version.change), said)
         said = {name: said[name] for name in fields}
     return versions.with_followers(type(row), version.state, versions.differing(said, snapshots.take(row)))
+
+
+def is_settled(item: Item) -> bool:
+    """Return whether a row that the item offers to bring back is there again, with all that was done to it."""
+    if item.payload["how"] != How.DELETED or row_of(item) is None:
+        return False
+    for lost in filter(None, map(version_of, item.payload["lost"])):
+        now = versions.history_of(RowName.of(lost.entry)).merged().row
+        if now is None or (not lost.is_removal and versions.differing(lost.written, now)):
+            return False
+    return True

@@ -4,12 +4,12 @@ from django.db import IntegrityError, transaction
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from memory.journal import OpenChange, protection, successions, versions
-from memory.journal.removals import references
+from memory.journal import OpenChange, protection, successions
+from memory.journal.removals import references, taken_along
 from memory.journal.reversal import Reversal
-from memory.journal.versions import RowName, Standing, Version
-from memory.models import Journaled, Kind, Link, LinkType, Project, Record, snapshots
+from memory.models import Journaled, Kind, Link, LinkType, Project, Record, snapshots, versions
 from memory.models.snapshots import Snapshot
+from memory.models.versions import RowName, Standing, Version
 from memory.work import deletes, edits, links
 from review import conflicts, policy
 from review.kinds import merge_facts
@@ -118,7 +118,7 @@ def _replace(change: OpenChange, older: Record, successor: int | None) -> None:
 def _bring_back(change: OpenChange, item: Item, delete: Version, actor: Actor) -> None:
     reversal = Reversal(change, actor)
     if row_of(item) is None:
-        reversal.reverse(list(delete.change.rows.not_erased().order_by("pk")))
+        reversal.reverse(taken_along(delete.entry))
     if (row := row_of(item)) is None:
         why = reversal.skipped[0].why if reversal.skipped else "it has been erased"
         raise Refusal("parent_missing", f"{named_row(item)} cannot come back: {why}.", "Mend that, or reject the item.")

@@ -1,22 +1,21 @@
 """Asking the owner about what gave way in a merge, once for all their computers."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
-from uuid import UUID
 
 from identity.actor import flowstate
 from memory import journal
-from memory.journal import versions
 from memory.journal.removals import is_essential, references
-from memory.journal.versions import History, Merged, RowName, Standing, Version
-from memory.models import Capture, Claim, Event, Folder, Kind, Project, Record, Unsettled, snapshots
+from memory.models import Capture, Claim, Event, Folder, Kind, Project, Record, Unsettled, snapshots, versions
+from memory.models.versions import History, Merged, RowName, Standing, Version
 from memory.work import claims, projects
 from review import conflicts, queue
-from review.kinds.merge_sides import How, filled_in, mention
+from review.kinds.merge_sides import How, filled_in, is_settled, mention
 from review.merging import merge, uniqueness
 from review.merging.rows import Repair, Rows, missing, once_removed, target_of
 from review.models import Item, ItemKind, Route
+from review.models.items import ItemQuerySet
 
 ASKER = flowstate("merge")
 WORTH_TELLING = (Repair.NAME, Repair.PARENT, Repair.CYCLE, Repair.ROOM)
@@ -36,7 +35,7 @@ class Question(NamedTuple):
         return self.how, self.cause.change.code, self.record_type, self.record_id
 
 
-def ask(private: Collection[UUID] = ()) -> int:
+def ask() -> int:
     """Queue what the merges so far have left to ask, unless another computer has. Return how many items that made.
 
     Call it in a transaction, once all that there is has been merged: a later change may have settled a question.
@@ -44,7 +43,7 @@ def ask(private: Collection[UUID] = ()) -> int:
     _end_claims_on_closed_todos()
     unsettled = Unsettled.objects.filter(is_waiting=False)
     histories = versions.histories(map(RowName.of, unsettled))
-    if not histories:
+    if not histories and not _merge_items().pending().filter(payload__how=How.DELETED).exists():
         return 0
     unsettled.delete()
     asked = {lost for item in _merge_items() for lost in item.payload["lost"]}
@@ -57,8 +56,8 @@ def ask(private: Collection[UUID] = ()) -> int:
                 losses[question.identity].append(mention(version))
     for identity, question in questions.items():
         _queue(question, sorted(losses[identity]))
-    _withdraw_doubles(private)
-    homes = {history.last_entry.project_id for history in histories.values() if history.versions}
+    _withdraw_needless()
+    homes = {history.home for history in histories.values() if history.versions}
     for project in Project.objects.filter(pk__in=homes):
         conflicts.reconcile(project)
     return len(questions)
@@ -90,15 +89,17 @@ def _about_the_deleted(history: History, merged: Merged, lost: list[Version]) ->
     name = history.name
     removal = max(merged.removals, key=lambda version: version.rank)
     row = name.type(**snapshots.values(name.type, merged.values))
-    if row.is_incidental or (isinstance(row, Item) and row.is_a_merge):
+    if row.is_incidental or (isinstance(row, Item) and (row.is_a_merge or not row.is_pending)):
         return
     if removal.change.tool == Repair.TWIN:
         twin = uniqueness.twin_of(name, merged.values)
-        if twin and set(versions.differing(filled_in(merged.values), snapshots.take(twin))) - {"name"}:
+        # The components and the successors of twins are twins themselves, and have become one too.
+        alike = {"name", "component_id", *(["replaced_by_id"] if getattr(twin, "replaced_by_id", None) else [])}
+        if twin and set(versions.differing(filled_in(merged.values), snapshots.take(twin))) - alike:
             yield Question(How.TWIN, removal, twin.record_type, twin.record_id), removal
     elif delete := _delete_behind(history):
-        question = Question(How.DELETED, delete, delete.change.record_type, delete.change.record_id)
-        yield from ((question, version) for version in (lost if delete is removal else [removal]))
+        question = Question(How.DELETED, delete, delete.entry.record_type, delete.entry.record_id)
+        yield from ((question, version) for version in (lost if removal.standing > Standing.MERGE else [removal]))
 
 
 def _answered_twice(history: History) -> Iterator[tuple[Question, Version]]:
@@ -128,13 +129,14 @@ def _deletes_that_do_not_hold(history: History) -> Iterator[Version]:
 
 
 def _delete_behind(history: History) -> Version | None:
-    """Return someone's delete of the row, or of the parent that it had to follow."""
+    """Return someone's delete of the row, or of the parent that it had to follow or that took it along."""
     merged = history.merged()
     removal = max(merged.removals, key=lambda version: version.rank, default=None)
     if history.is_erased or removal is None:
         return None
     if removal.standing > Standing.MERGE:
-        return removal
+        main = removal.change.rows.about(removal.change.record_type, removal.change.record_id).removals().first()
+        return versions.history_of(RowName.of(main)).versions[removal.change.code] if main else removal
     for key in filter(is_essential, references(history.name.type)):
         for parent in once_removed(target_of(key), missing(target_of(key), [merged.values[key.attname]])):
             return _delete_behind(versions.history_of(parent))
@@ -150,27 +152,25 @@ def _queue(question: Question, lost: list[str]) -> None:
         change.describe_as(queue.add(change, item), Event.QUEUED)
 
 
-def _merge_items() -> list[Item]:
-    return list(
-        Item.objects.filter(project__in=Project.objects.all(), kind=ItemKind.MERGE).order_by("created_at", "uuid")
-    )
+def _merge_items() -> ItemQuerySet:
+    # With the projects named, the index of kinds serves the query.
+    return Item.objects.filter(project__in=Project.objects.all(), kind=ItemKind.MERGE).order_by("created_at", "uuid")
 
 
-def _withdraw_doubles(private: Collection[UUID]) -> None:
-    """Withdraw each item whose question another computer has asked too, and that is answered there or came first."""
+def _withdraw_needless() -> None:
+    """Withdraw each item that later changes have settled, or that another computer has asked too."""
     standing = [item for item in _merge_items() if item.route != Route.AUTOMATIC]
     offering = defaultdict(list)
     for place, item in enumerate(standing):
         for lost in item.payload["lost"]:
             offering[lost].append((place, item))
-    rows = Rows(private=private)
+    rows = Rows()
     for place, item in enumerate(standing):
         own = set(item.payload["lost"])
-        for other_place, other in offering[item.payload["lost"][0]] if item.is_pending else ():
-            others = set(other.payload["lost"])
-            if own < others or (own == others and (other_place < place or not other.is_pending)):
-                uniqueness.withdraw(rows, RowName.of_row(item))
-                break
+        rivals = [(at, other, set(other.payload["lost"])) for at, other in offering[item.payload["lost"][0]]]
+        is_double = any(own < its or (own == its and (at < place or not it.is_pending)) for at, it, its in rivals)
+        if item.is_pending and (is_double or is_settled(item)):
+            uniqueness.withdraw(rows, RowName.of_row(item))
     if rows.due:
         merge.settle(rows)
         Unsettled.objects.filter(is_waiting=False).delete()

@@ -8,9 +8,8 @@ from collections.abc import Iterable
 from flowstate_site.lib.chunks import in_chunks
 from identity.actor import flowstate
 from memory import journal
-from memory.journal import versions
-from memory.journal.versions import History, RowName
-from memory.models import Event, Journaled, RowChange, journaled_models, snapshots
+from memory.models import Event, Journaled, RowChange, journaled_models, snapshots, versions
+from memory.models.versions import History, RowName
 from review.merging.rows import Repair
 
 
@@ -29,6 +28,16 @@ def complete(rows: Iterable[Journaled]) -> None:
             with journal.lock(None):
                 for row in unaccounted:
                     _account_for(RowName.of_row(row))
+
+
+def restate(row: Journaled, field: str) -> None:
+    """Journal a field's value as if it had just been set, for another memory whose entries about the row lack it."""
+    with journal.change(flowstate(Repair.BASELINE), project=None) as change:
+        change.entry.project_id = row.project_pk
+        change.describe_as(row, Event.MERGED)
+        now = snapshots.take(row, [field, "updated_at"])
+        place = {"project_id": row.project_pk, "subject": row.subject}
+        change.rows.append(RowChange(**RowName.of_row(row)._asdict(), **place, before=now | {field: None}, after=now))
 
 
 def _account_for(name: RowName) -> None:

@@ -2,20 +2,17 @@
 
 from collections.abc import Collection, Iterator
 
-from django.db.models import Exists, OuterRef
-
+from memory.journal import erasure
 from memory.journal.deleted_rows import Row
-from memory.journal.versions import RowName
 from memory.models import Attachment, RowChange
+from memory.models.versions import RowName
 from review.erasing.scope import Scope
 from review.merging.rows import Rows
 
 
 def rows_in(project: RowName) -> Iterator[RowName]:
-    """Yield the project's rows, whether they exist or are deleted. One that was moved out of it is not among them."""
-    same_row = RowChange.objects.filter(record_type=OuterRef("record_type"), record_id=OuterRef("record_id"))
-    moved_out = Exists(same_row.filter(pk__gt=OuterRef("pk")).exclude(project=project.key))
-    entries = RowChange.objects.filter(~moved_out, project=project.key)
+    """Yield the rows that have only ever been in the project. One that was moved has a tombstone, or lives on."""
+    entries = RowChange.objects.filter(project=project.key).exclude(pk__in=erasure.moved_rows(project.key))
     return map(RowName._make, entries.values_list(*RowName._fields).distinct().iterator())
 
 

@@ -3,9 +3,9 @@
 from collections import deque
 from collections.abc import Iterable
 
-from memory.journal.versions import RowName
 from memory.models import Component, Journaled, Link, LinkType, Record, Rule
 from memory.models.links import WAITING
+from memory.models.versions import RowName
 from review.merging.rows import Repair, Rows
 
 CHAINS: dict[type[Journaled], str] = {Record: "replaced_by_id", Component: "parent_id"}
@@ -24,7 +24,7 @@ def mend(rows: Rows, written: Iterable[RowName]) -> bool:
             continue
         if name.type in CHAINS and _break_chain(rows, row, ending):
             return True
-        if isinstance(row, Record) and _retire_outvoted_link(rows, name, row):
+        if isinstance(row, Record) and (_retire_outvoted_link(rows, name, row) or _unpin_one_too_many(rows, name)):
             return True
         if isinstance(row, Link) and _break_links(rows, row):
             return True
@@ -70,6 +70,22 @@ def _retire_outvoted_link(rows: Rows, name: RowName, record: Record) -> bool:
             rows.update(RowName.of_row(link), Repair.SUCCESSOR, removed_at=rows.time_of(RowName.of_row(link)))
             return True
     return False
+
+
+def _unpin_one_too_many(rows: Rows, name: RowName) -> bool:
+    """Take the newest pin off if this merge has added one too many. A record that is current again may have a sixth."""
+
+    def is_newly_pinned(name: RowName) -> bool:
+        return bool(getattr(rows.new.get(name), "pinned_at", None) and not getattr(rows.old[name], "pinned_at", None))
+
+    if not is_newly_pinned(name):
+        return False
+    pinned = Record.objects.filter(project=rows.history(name).home).pinned().order_by("pinned_at", "uuid")
+    names = list(map(RowName.of_row, pinned))
+    if len(names) <= Record.MOST_PINS or all(map(is_newly_pinned, names)):
+        return False
+    rows.update(names[-1], Repair.ROOM, pinned_at=None)
+    return True
 
 
 def _break_links(rows: Rows, link: Link) -> bool:

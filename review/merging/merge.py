@@ -8,7 +8,6 @@ A repair is a change like any other, and travels like one. So each row always is
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
-from uuid import UUID
 
 from django.db.models import Count
 from django.utils import timezone
@@ -17,8 +16,8 @@ from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.db import locks
 from memory.db import bulk, database, guard_file, numbers
 from memory.journal import erasure
-from memory.journal.versions import RowName
-from memory.models import Change, Project, Record, RowChange, Unsettled
+from memory.models import Change, Event, Project, Record, RowChange, Unsettled
+from memory.models.versions import History, RowName
 from memory.recall import index
 from review.erasing import erase
 from review.merging import erased, invariants, references, uniqueness
@@ -37,14 +36,14 @@ class Arrival(NamedTuple):
     """The code of the change that it undoes."""
 
 
-def merge(arrivals: Sequence[Arrival], *, may_repair: bool = True, private: Collection[UUID] = ()) -> None:
+def merge(arrivals: Sequence[Arrival], *, may_repair: bool = True) -> None:
     """Take in changes, each of which comes after those that it follows. What is here already is passed over.
 
     Call it in a transaction, `asking.ask` after the last of a run, and `erase.finish` after the commit.
     Without `may_repair` it raises NeedsRepairError instead of changing a row of its own accord.
     """
     locks.hold(locks.EVERYTHING)
-    rows = Rows(may_repair=may_repair, private=private)
+    rows = Rows(may_repair=may_repair)
     _enter(rows, arrivals)
     settle(rows)
 
@@ -109,6 +108,8 @@ def _enter(rows: Rows, arrivals: Sequence[Arrival]) -> None:
         if arrival.undoes:
             _link_undo(arrival.change, arrival.undoes)
     _skip_past(rows.due)
+    for name in sorted(name for name in rows.due if _has_escaped_an_erasure(rows.history(name))):
+        rows.erase(name)
     erasure.blank([(name.record_type, name.record_id) for name in blank - rows.erased])
 
 
@@ -129,6 +130,20 @@ def _add_to_histories(rows: Rows, change: Change, entries: list[RowChange], blan
         history.add(own)
         rows.due.add(name)
     return new
+
+
+def _has_escaped_an_erasure(history: History) -> bool:
+    """Return whether the row was moved out of a project that was erased here meanwhile. Its mover has to be told.
+
+    Its beginning is then unknown. Its move is blank, or is from one project to the same if the erasure was there first.
+    """
+    entries = [version.entry for version in history.versions.values()]
+    if history.is_whole or not entries or not entries[0].follows:
+        return False
+    if any(entry.change.event == Event.ERASED for entry in entries):
+        return False
+    moves = [(entry.before, entry.after) for entry in entries if entry.before and entry.after]
+    return history.is_erased or any(old.get("project_id", 0) == new.get("project_id") for old, new in moves)
 
 
 def _mark_as_arrived(again: list[Arrival]) -> None:

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from flowstate_site.lib.chunks import in_chunks
-from memory.journal.removals import is_essential, references
-from memory.journal.versions import RowName, Standing, Version
-from memory.models import Claim, Component, Leftover, Link, RowChange, journaled_models
+from memory.journal.removals import is_essential, references, taken_along
+from memory.models import Alert, Claim, Component, Conflict, Leftover, Link, Record, journaled_models
+from memory.models.versions import RowName, Standing, Version
 from review.merging import uniqueness
 from review.merging.rows import ForeignKey, Repair, Rows, by_model, missing, once_removed, target_of
 from review.merging.uniqueness import Wanted
+from review.models import Item
 
 
 def hold_back(wanted: Wanted) -> set[RowName]:
@@ -35,7 +36,7 @@ def hold_back(wanted: Wanted) -> set[RowName]:
 def keep_overruled(rows: Rows, written: Wanted) -> None:
     """Where an app's delete does not hold against the owner's edit, bring back all else that it took along."""
     for name in sorted(written):
-        if written[name] and rows.history(name).has_forked:
+        if written[name] and name.type is not Item and rows.history(name).has_forked:
             for removal in rows.history(name).merged().overruled:
                 if removal.standing == Standing.APP:
                     _take_back(rows, removal)
@@ -102,21 +103,24 @@ def _dangling(written: Wanted) -> Iterator[tuple[RowName, ForeignKey, RowName]]:
 
 
 def _is_the_owners(rows: Rows, name: RowName) -> bool:
-    versions = rows.history(name).versions.values()
+    """Return whether the owner has worked on the row. To answer a question about a record is not to keep that."""
+    versions = () if name.type is Item else rows.history(name).versions.values()
     return any(version.standing == Standing.OWNER and not version.is_removal for version in versions)
 
 
 def _take_back(rows: Rows, removal: Version) -> None:
-    """Bring back what an app's delete has removed and emptied, as far as nobody has changed that since."""
-    entries = RowChange.objects.filter(change=removal.change.pk, before__isnull=False).order_by("pk")
-    for entry in entries:
+    """Bring back what an app's delete of a row has removed and emptied, as far as nobody has changed that since."""
+    root = rows.history(RowName.of(removal.entry)).merged()
+    void = {each.change.code for each in (*root.removals, *root.overruled) if each.standing < Standing.OWNER}
+    for entry in taken_along(removal.entry):
         name = RowName.of(entry)
         if name.type is Claim or rows.is_erased(name):
             continue
         history = rows.history(name)
         own = history.versions[removal.change.code]
-        if own in history.merged().removals:
-            if all(other.standing < Standing.OWNER for other in history.merged().removals):
+        if own in (removals := history.merged().removals):
+            # What somebody has deleted for its own sake stays deleted.
+            if all(other.change.code in void or other.standing == Standing.MERGE for other in removals):
                 rows.revive(name)
         elif entry.after is not None and own in history.heads and rows.wanted(name):
             before = {field: value for field, value in (entry.before or {}).items() if field != "updated_at"}
@@ -124,13 +128,14 @@ def _take_back(rows: Rows, removal: Version) -> None:
 
 
 def _follow_to_twin(rows: Rows, name: RowName, key: ForeignKey, parent: RowName) -> bool:
-    """Point the row at the component that has taken its own one's place, and return whether there is one."""
-    twin = uniqueness.twin_of(parent, rows.history(parent).merged().values) if parent.type is Component else None
+    """Point the row at the component or record that has taken its own one's place, and return whether there is one."""
+    follows = parent.type is Component or (parent.type is Record and name.type not in (Conflict, Item, Alert, Claim))
+    twin = uniqueness.twin_of(parent, rows.history(parent).merged().values) if follows else None
     if twin is None:
         return False
     values: dict[str, object] = {key.attname: twin.pk}
     if name.type is Link:
         words = f"{rows.history(name).merged().values['key']} "
-        values["key"] = words.replace(f" {parent.record_type} #{parent.key} ", f" {twin.reference} ").strip()
+        values["key"] = words.replace(f" {parent.record_type} #{parent.record_id} ", f" {twin.reference} ").strip()
     rows.update(name, Repair.TWIN, **values)
     return True

@@ -1,10 +1,9 @@
 """The rows that one merge is at work on: their histories, what they are to be, and writing them to their tables."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import Any
-from uuid import UUID
 
 from django.db import models
 from django.utils import timezone
@@ -13,11 +12,21 @@ from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.db import internals
 from identity.actor import Actor, IdentifiedBy
 from identity.models import Author
-from memory.db import bulk
-from memory.journal import versions
-from memory.journal.versions import History, RowName, Standing, Version
-from memory.models import Change, Event, Journaled, RowChange, journaled_models, snapshots
+from memory.db import bulk, kept_out
+from memory.models import (
+    Change,
+    Event,
+    Journaled,
+    Link,
+    Project,
+    Record,
+    RowChange,
+    journaled_models,
+    snapshots,
+    versions,
+)
 from memory.models.snapshots import Snapshot
+from memory.models.versions import History, RowName, Standing, Version
 
 ForeignKey = models.ForeignKey[Any, Any]
 
@@ -45,10 +54,12 @@ class NeedsRepairError(Exception):
 
 
 class Rows:
-    def __init__(self, *, may_repair: bool = True, private: Collection[UUID] = ()) -> None:
+    def __init__(self, *, may_repair: bool = True) -> None:
         self.may_repair = may_repair
-        self.private = private
-        """The projects that other computers do not have. They give way in a clash, which the others cannot see."""
+        self.private = kept_out.load()
+        """The projects that other computers do not have. Each keeps its name, or what an app saves under that
+        name would go to a project that is sent.
+        """
         self.histories: dict[RowName, History] = {}
         self.due: set[RowName] = set()
         """The rows whose tables may not say what their histories do."""
@@ -78,7 +89,8 @@ class Rows:
         history = self.history(name)
         edits = [version for version in history.versions.values() if not version.is_removal]
         is_owners = any(version.standing == Standing.OWNER for version in edits)
-        return name.uuid in self.private, not is_owners, history.merged().values["created_at"], name.uuid
+        saved_at = min(version.change.recorded_at for version in history.versions.values())
+        return name.uuid not in self.private, not is_owners, history.merged().values["created_at"], saved_at, name.uuid
 
     def update(self, name: RowName, why: Repair, /, **values: object) -> RowChange:
         now = self.history(name).merged().values
@@ -92,7 +104,10 @@ class Rows:
         return self._repair(name, Repair.REVIVAL, None, self.history(name).merged().values)
 
     def erase(self, name: RowName) -> None:
-        self._repair(name, Repair.ORPHAN, None, None)
+        """Leave a tombstone, and in a project that stays if the row has been in one, so that it travels."""
+        gone = {other.key for other in self.erased if other.type is Project}
+        homes = (version.entry.project_id for version in self.history(name).versions.values())
+        self._repair(name, Repair.ORPHAN, None, None, next((home for home in homes if home not in gone), None))
         self.erased.add(name)
 
     def time_of(self, name: RowName) -> str:
@@ -102,9 +117,12 @@ class Rows:
     def _newest(self, name: RowName) -> Version:
         return max(self.history(name).heads, key=lambda head: (head.change.clock, head.change.code))
 
-    def _repair(self, name: RowName, why: Repair, before: Snapshot | None, after: Snapshot | None) -> RowChange:
+    def _repair(
+        self, name: RowName, why: Repair, before: Snapshot | None, after: Snapshot | None, home: int | None = None
+    ) -> RowChange:
         """Journal a repair. Its code follows from what it mends, so two computers that make it have made one change."""
-        if not self.may_repair:
+        # A second copy of a repository has thousands of twins, for which it is no use to wait.
+        if not self.may_repair and not (why == Repair.TWIN and name.type in (Record, Link)):
             raise NeedsRepairError
         history, newest = self.history(name), self._newest(name)
         is_edit = before is not None and after is not None
@@ -115,7 +133,7 @@ class Rows:
             record_type=name.record_type,
             record_id=name.record_id,
             tool=why,
-            project_id=newest.entry.project_id,
+            project_id=home or history.home,
             recorded_at=newest.change.recorded_at,
             happened_at=newest.change.recorded_at,
             merged_at=timezone.now(),
@@ -124,7 +142,7 @@ class Rows:
         entry = RowChange.objects.create(
             change=change,
             **name._asdict(),
-            project_id=newest.entry.project_id,
+            project_id=home or history.home,
             subject=newest.entry.subject,
             before=before,
             after=after,

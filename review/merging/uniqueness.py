@@ -6,7 +6,6 @@ from itertools import count
 from typing import NamedTuple
 
 from flowstate_site.lib.chunks import in_chunks
-from memory.journal.versions import RowName
 from memory.models import (
     Capture,
     Claim,
@@ -22,8 +21,10 @@ from memory.models import (
     Record,
     Solution,
     Variable,
+    snapshots,
 )
 from memory.models.snapshots import Snapshot
+from memory.models.versions import RowName
 from memory.text import limits, names
 from review.merging.rows import Repair, Rows
 from review.models import Item, Preference, Route, Safeguards, TrustedApp
@@ -55,11 +56,11 @@ def _retire(why: Repair) -> Callable[[Rows, RowName, Wanted], None]:
 
 def withdraw(rows: Rows, name: RowName, wanted: Wanted | None = None) -> None:
     closing = {"status": Item.Status.REJECTED, "route": Route.AUTOMATIC, "decided_at": rows.time_of(name)}
-    rows.update(name, Repair.TWIN, **closing, outcome="Withdrawn. It was asked on another computer too.")
+    rows.update(name, Repair.TWIN, **closing, outcome="Withdrawn. It was asked or settled elsewhere.")
 
 
 class Place(NamedTuple):
-    """A unique constraint, and how the row that does not get the place gives way."""
+    """What only one row may have, mostly by a constraint, and how the row that does not get it gives way."""
 
     model: type[Journaled]
     fields: tuple[str, ...]
@@ -69,6 +70,8 @@ class Place(NamedTuple):
     def of(self, values: Snapshot) -> tuple[object, ...] | None:
         """Return the place that a row with these values takes, if it takes one."""
         if any(values[name] != value for name, value in self.condition.items()):
+            return None
+        if self.model is Record and not values["origin"]:
             return None
         return tuple(values[name] for name in self.fields)
 
@@ -81,6 +84,8 @@ LIVE = {"removed_at": None}
 PLACES = (
     Place(Project, ("key",), _rename),
     Place(Component, ("project_id", "key")),
+    # Two computers have each read one commit or one file.
+    Place(Record, ("project_id", "created_at", "origin", "kind", "summary", "details")),
     Place(Solution, ("problem_id",)),
     Place(Link, ("key",), _retire(Repair.TWIN), LIVE),
     Place(Link, ("from_record_id",), _retire(Repair.PARENT), {**LIVE, "link_type": LinkType.SUBTASK_OF}),
@@ -123,10 +128,11 @@ def _rivals(place: Place, wanted: Wanted) -> Iterator[list[RowName]]:
         if values and (taken := place.of(values)):
             takers[taken].append(name)
     for chunk in in_chunks(list(takers), 250):
-        among = {f"{field}__in": {taken[at] for taken in chunk} for at, field in enumerate(place.fields)}
+        sought = set(chunk)
+        among = {f"{field}__in": {taken[at] for taken in chunk} for at, field in enumerate(place.fields[:3])}
         for row in place.model._default_manager.filter(**among, **place.condition):
-            taken = tuple(getattr(row, field) for field in place.fields)
-            if taken in chunk and RowName.of_row(row) not in own:
+            taken = place.of(snapshots.take(row))
+            if taken in sought and RowName.of_row(row) not in own:
                 takers[taken].append(RowName.of_row(row))
     return (rivals for rivals in takers.values() if len(rivals) > 1)
 

@@ -15,7 +15,7 @@ FOR_APPS_ALONE = (
     *("review/cards.py", "review/dialogs.py", "identity/pauses.py"),
     *("memory/journal/history.py", "review/kinds/rules.py"),  # Pages find a change by its code, and ask for no rule.
 )
-CODES_FOR_APPS_ALONE = ("own_item", "user_request_required")
+CODES_FOR_APPS_ALONE = ("own_item", "user_request_required", "ids_changed")
 TOOL_NAMES = "|".join(name for name in TOOLS if "_" in name)
 NOT_FOR_THE_OWNER = re.compile(
     rf"(?i:\bthe user\b|\bthey can\b)|{TOOL_NAMES}|\w\(\w+=|`\w+`(?! extra)|\b[a-z]+_[a-z_]+\b"

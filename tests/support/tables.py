@@ -11,8 +11,7 @@ from django.db.backends.utils import CursorWrapper
 
 from flowstate_site.lib.db import locks
 from memory.db import database, job_results, schema
-from memory.journal import versions
-from memory.models import RowChange, journaled_models, snapshots
+from memory.models import RowChange, journaled_models, snapshots, versions
 from tests.support import environment
 from tests.support.computer import slow_trigger, write_lock
 

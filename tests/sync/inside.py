@@ -21,16 +21,18 @@ from django.utils import timezone
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import call_log
 from flowstate_site.service import hook_answers
+from memory import journal
 from memory.backups import restoring
 from memory.db import backup_files, database
 from memory.models import Change
 from memory.recall import lookup
-from memory.work import projects
+from memory.work import moves, projects
 from memory.work.records import Draft
 from relay.sync import group
 from review import intake, steps
 from review.erasing import erase as erasing
 from review.erasing import in_chats, scope
+from review.imports import batches, undoing
 from tests.support import apps, owner
 
 KILLED = 9
@@ -64,6 +66,21 @@ def undo(code):
 def delete(reference):
     row = lookup.find(None, reference.split()[0], int(reference.split()[1]), owner.OWNER)
     return intake.delete_now(row, project=row.project, actor=owner.OWNER).receipt.change
+
+
+def move(reference, target):
+    """As approving a clean-up item does."""
+    record = lookup.find(None, reference.split()[0], int(reference.split()[1]), owner.OWNER)
+    with journal.change(owner.OWNER, project=record.project) as change:
+        moves.move(change, record, projects.find(target, actor=owner.OWNER))
+
+
+def clear(project):
+    intake.clear(projects.find(project, actor=owner.OWNER), actor=owner.OWNER)
+
+
+def undo_import(item):
+    batches.finish(undoing.undo(undoing.find(item, owner.OWNER), owner.AT_TERMINAL))
 
 
 def erase(record_type, record_id):

@@ -33,9 +33,8 @@ class Machine:
         self.claude, self.cursor = App(self, "claude-code"), App(self, "cursor")
         verbs = ("approve", "reject", "log", "edit", "pin", "mute", "add_rule", "delete_project", "set_mode")
         self.owner = SimpleNamespace(**{verb: partial(self.do, f"tests.support.owner.{verb}") for verb in verbs})
-        self.owner.delete, self.owner.undo, self.owner.erase = (
-            partial(self.do, verb) for verb in ("delete", "undo", "erase")
-        )
+        for verb in ("delete", "undo", "erase", "move", "clear", "undo_import"):
+            setattr(self.owner, verb, partial(self.do, verb))
         self._process = None
 
     def __repr__(self):
@@ -90,6 +89,18 @@ def exchange(*machines):
         if all([machine.sync().startswith("Sent 0 changes, and took in 0.") for machine in machines]):  # noqa: C419
             return
     raise AssertionError("They go on sending.")
+
+
+def meet(*machines):
+    exchange(*machines)
+    assert_alike(*machines)
+
+
+def edit(machine, reference, **values):
+    """Edit as an app, and return the change's code."""
+    reply = machine.claude.memory("update", reference, **values)
+    assert not reply.is_error, reply.text
+    return reply["receipt"]["change"]
 
 
 def assert_alike(first, *others):

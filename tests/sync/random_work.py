@@ -29,11 +29,11 @@ def step(seed, word):
     work = Work(random.Random(seed), word)
     deed = work.chance.choices(list(DEEDS), DEEDS.values())[0]
     with suppress(Refusal, NothingToPickError):
-        deed(work)
+        getattr(work, deed)()
     entries = looking.shared_entries().filter(change__gt=newest).not_erased()
     after = set(looking.words_in_use())
     return {
-        "deed": deed.__name__,
+        "deed": deed,
         "changes": list(entries.values_list("change__code", "uuid", "project")),
         "ids": {entry.reference: entry.uuid for entry in entries.filter(before__isnull=True)},
         "written": sorted(after - before),
@@ -166,6 +166,12 @@ class Work:
     def owner_deletes_project(self):
         owner.delete_project(f"#{self.project().pk}")
 
+    def owner_moves(self):
+        inside.move(self.record().reference.replace("#", ""), f"#{self.project().pk}")
+
+    def owner_clears(self):
+        inside.clear(f"#{self.project().pk}")
+
     def owner_undoes(self):
         changes = Change.objects.exclude(project=None).exclude(tool="everywhere").order_by("-pk")
         owner.undo(self.chance.choice(list(changes[: self.chance.choice([5, 60])])))
@@ -183,34 +189,14 @@ class Work:
             inside.erase(*self.chance.choice(sorted(gone)))
 
 
-DEEDS = {
-    Work.log: 16,
-    Work.suggest: 2,
-    Work.replace: 4,
-    Work.edit: 14,
-    Work.set_status: 3,
-    Work.claim: 3,
-    Work.attempt: 4,
-    Work.solve: 3,
-    Work.link: 6,
-    Work.block: 4,
-    Work.unlink: 1,
-    Work.flag: 2,
-    Work.create_project: 2,
-    Work.rename_project: 1,
-    Work.organise: 3,
-    Work.set_variable: 2,
-    Work.leave_handoff: 1,
-    Work.delete: 5,
-    Work.undo: 4,
-    Work.owner_logs: 2,
-    Work.owner_edits: 6,
-    Work.owner_pins: 1,
-    Work.owner_adds_rule: 3,
-    Work.owner_removes_rule: 0.5,
-    Work.owner_deletes: 3,
-    Work.owner_deletes_project: 0.4,
-    Work.owner_undoes: 5,
-    Work.owner_decides: 5,
-    Work.owner_erases: 1.5,
+BY_APPS = {
+    "log": 16, "suggest": 2, "replace": 4, "edit": 14, "set_status": 3, "claim": 3, "attempt": 4, "solve": 3,
+    "link": 6, "block": 4, "unlink": 1, "flag": 2, "create_project": 2, "rename_project": 1, "organise": 3,
+    "set_variable": 2, "leave_handoff": 1, "delete": 5, "undo": 4,
 }
+BY_THE_OWNER = {
+    "logs": 2, "edits": 6, "pins": 2, "adds_rule": 3, "removes_rule": 0.5, "deletes": 3, "deletes_project": 0.4,
+    "moves": 3, "clears": 0.2, "undoes": 5, "decides": 5, "erases": 1.5,
+}
+DEEDS = BY_APPS | {f"owner_{name}": weight for name, weight in BY_THE_OWNER.items()}
+"""Each of `Work`'s methods, with how often it is chosen."""

@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 
+from tests.importing.carrying import carry
 from tests.support import environment, owner
 from tests.sync.machines import assert_alike, exchange
 
@@ -131,3 +132,37 @@ def test_the_memory_of_the_first_release_arrives_whole_and_its_changes_can_be_un
     assert not new.claude.undo("learning 2").is_error
     exchange(old, new)
     assert old.claude.find("costly") == ["Zoom is costly"]
+
+
+def test_a_chat_that_was_open_during_the_join_writes_by_no_id_until_it_has_read_a_new_brief(desk, used, place):
+    used.join(place, desk.code())
+
+    assert used.claude.todos("update", 1, status="done").code == "ids_changed"
+    used.claude.brief()
+    assert not used.claude.todos("update", 1, status="done").is_error
+
+
+def test_a_memory_that_has_only_been_given_a_name_joins_as_an_empty_one(desk, new_machine, place):
+    named = new_machine("named")
+    owner.run("name", "Laptop", computer=named.computer)
+
+    named.computer.run("sync", "join", place, stdin=desk.code())
+
+    exchange(desk, named)
+    assert_alike(desk, named)
+
+
+def test_two_memories_that_have_imported_each_others_exports_agree_on_every_row_once_they_sync(
+    used, new_machine, place
+):
+    other = new_machine("other")
+    other.claude.create_project("Atlas")
+    other.claude.log("decision", "Use PostgreSQL for orders")
+    carry(other, used)
+    carry(used, other)
+    other.sync("setup", place)
+
+    used.join(place, other.code())
+    exchange(other, used)
+
+    assert used.memory()["rows"] == other.memory()["rows"]

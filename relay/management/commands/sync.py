@@ -1,7 +1,9 @@
 import sys
 from argparse import ArgumentParser
 from collections import Counter
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -12,11 +14,10 @@ from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.subcommands import Subcommands
 from identity import command_line
-from memory.db import loss
 from memory.management import base
 from memory.models import Project, Record
 from memory.text.counts import describe_counts, number_of
-from relay.sync import group, membership, rounds, status
+from relay.sync import alignment, carriers, group, membership, rounds, status
 from relay.sync.membership import Computer, Membership
 from relay.sync.moves import Moves
 from relay.sync.rounds import Report
@@ -80,8 +81,11 @@ class Command(base.Command):
         self.say(*(last.notes if last else ()))
 
     def setup(self, *, place: str, keep_out: list[str], **flags: Any) -> None:
+        is_new_folder = not (carriers.is_git(where := carriers.resolve(place)) or Path(where).exists())
         report = group.set_up(place, self.find_projects(keep_out))
         self.say(f"This computer syncs through {membership.require().shown_place}.")
+        if is_new_folder:
+            self.say("That folder was not there, and has been made. If nothing carries it, run `flowstate sync leave`.")
         self.tell(report)
         self.say("For another computer, run `flowstate sync code` here, and `flowstate sync join PLACE` there.")
 
@@ -92,7 +96,7 @@ class Command(base.Command):
 
     def join(self, *, place: str, keep_out: list[str], **flags: Any) -> None:
         group.check_may_join()
-        if not loss.is_empty() and not console.is_interactive():
+        if not alignment.is_empty() and not console.is_interactive():
             raise Refusal(
                 "user_only",
                 "This memory has records of its own. Joining sends them to the other computers, and may renumber some.",
@@ -100,8 +104,10 @@ class Command(base.Command):
             )
         kept_out = self.find_projects(keep_out)
         code = self.ask_for_code()
-        with progress.bar("Taking in", None, "changes") as bar:
-            joined = group.join(place, code, kept_out, confirm=self.confirm_join, on_progress=bar.update)
+        with ExitStack() as bars:
+            # The bar is drawn at the first lines, which come after the question.
+            bar = cache(lambda: bars.enter_context(progress.bar("Taking in", None, "changes")))
+            joined = group.join(place, code, kept_out, confirm=self.confirm_join, on_progress=lambda n: bar().update(n))
         own = membership.require()
         self.say(f"This computer has joined {', '.join(each.label for each in own.others) or own.shown_place}.")
         if joined.safety_copy:
@@ -111,7 +117,7 @@ class Command(base.Command):
     def leave(self, **flags: Any) -> None:
         if untold := group.leave():
             self.warn(f"The others were not told, and may lack this computer's last changes. {untold}")
-        self.say("This computer no longer syncs, and keeps its memory. The files that it has sent stay where they are.")
+        self.say("This computer no longer syncs, and keeps its memory. Joining again takes the code from another.")
 
     def remove(self, *, computer: str, **flags: Any) -> None:
         command_line.owner("sync")

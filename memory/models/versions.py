@@ -7,6 +7,7 @@ hold the same row, in whatever order the entries came.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import IntEnum
 from functools import cache
 from itertools import groupby
@@ -16,11 +17,11 @@ from uuid import UUID
 from django.apps import apps
 
 from flowstate_site.lib.chunks import in_chunks
-from memory.journal.authorship import CREDIT
-from memory.journal.protection import PICKUP
 from memory.models import Change, Event, Journaled, Record, RowChange, Unsettled, snapshots
 from memory.models.journal import CLAIM_EVENTS, REMOVING_EVENTS
 from memory.models.snapshots import Snapshot
+from memory.models.tags import CREDIT
+from memory.models.teamwork import PICKUP
 
 UNSPOKEN = frozenset(
     {"id", "uuid", "key", "number", "former_number", "created_at", "updated_at", "checked_at", "fresh_at"}
@@ -139,6 +140,11 @@ class History:
         return next(reversed(self.versions.values())).entry
 
     @property
+    def home(self) -> int:
+        """Return the key of the project that the row is in, or was last in."""
+        return int(self.merged().values.get("project_id") or self.last_entry.project_id)
+
+    @property
     def deciding_entry(self) -> RowChange:
         """Return the last of the entries that hold. The last to arrive may be one that gave way."""
         merged = self.merged()
@@ -175,15 +181,20 @@ class History:
 
     def merged(self) -> Merged:
         if self.has_forked:
-            return _merge(list(self.versions.values()), _defaults(self.name.type))
+            return _merge(list(self.versions.values()), self.name.type)
         head = self.heads[0]
         return Merged(head.state, [head] if head.is_removal else [])
+
+    def row_before(self, moment: datetime) -> Snapshot | None:
+        """Return the row as the changes that were made before then leave it, wherever they were made."""
+        earlier = [version for version in self.versions.values() if version.change.happened_at < moment]
+        return _merge(earlier, self.name.type).row if earlier and not self.is_erased else None
 
     def _state_after(self, parents: list[Version], ancestors: int) -> Snapshot:
         if len(parents) == 1:
             return parents[0].state
         seen = [version for version in self.versions.values() if version.bit & ancestors]
-        return _merge(seen, _defaults(self.name.type)).values if seen else _defaults(self.name.type)
+        return _merge(seen, self.name.type).values if seen else _defaults(self.name.type)
 
 
 def histories(names: Iterable[RowName]) -> dict[RowName, History]:
@@ -236,21 +247,22 @@ def with_followers(model: type[Journaled], state: Snapshot, fields: Iterable[str
     return {name: value for name, value in state.items() if name in names}
 
 
-def _merge(versions: list[Version], defaults: Snapshot) -> Merged:
-    merged = Merged(dict(defaults))
+def _merge(versions: list[Version], model: type[Journaled]) -> Merged:
+    merged = Merged(dict(_defaults(model)))
     writers: dict[str, list[Version]] = defaultdict(list)
     for version in versions:
         for name in version.written:
             writers[name].append(version)
     vouching = [version for version in versions if version.vouches_for]
+    winners = {}
     for name, own in writers.items():
-        owners = [version for version in vouching if name in version.vouches_for]
-        allowed = [each for each in own if each.standing == Standing.OWNER or not any(map(each.is_beside, owners))]
-        if allowed:
-            merged.values[name] = max(_unseen(allowed, by=allowed), key=lambda version: version.rank).written[name]
+        if allowed := [version for version in own if not _goes_against_the_owner(version, name, vouching)]:
+            winners[name] = max(_unseen(allowed, by=allowed), key=lambda version: version.rank)
+            merged.values[name] = winners[name].written[name]
         for version in _unseen(own, by=own):
             if version.standing >= Standing.APP and differing({name: version.written[name]}, merged.values):
                 merged.lost.setdefault(version, []).append(name)
+    merged.values |= _credit_of_an_app(winners, model)
 
     others = [version for version in versions if not version.is_removal]
     for removal in _unseen([version for version in versions if version.is_removal], by=others):
@@ -259,6 +271,27 @@ def _merge(versions: list[Version], defaults: Snapshot) -> Merged:
     if merged.removals:
         merged.lost = _lost_to(merged.removals, writers)
     return merged
+
+
+def _goes_against_the_owner(version: Version, name: str, vouching: list[Version]) -> bool:
+    """Return whether an app has set the field, and could not have if it had seen what the owner did meanwhile."""
+    if version.standing == Standing.OWNER:
+        return False
+    # To give up the owner's todo or problem sets it aside, as replacing it does.
+    gives_up = name == "status" and version.written[name] in Record.GIVEN_UP
+    guarded = {name, "replaced_by_id"} if gives_up else {name}
+    return any(guarded & owners.vouches_for and version.is_beside(owners) for owners in vouching)
+
+
+def _credit_of_an_app(winners: dict[str, Version], model: type[Journaled]) -> Snapshot:
+    """Return whose the row is if an app has reworded one part while the owner reworded another: not the owner's."""
+    credited = winners.get("author_id")
+    if credited is None or credited.standing != Standing.OWNER:
+        return {}
+    for words in filter(None, map(winners.get, model.WORDS)):
+        if words.standing == Standing.APP and words.is_beside(credited):
+            return {name: words.state[name] for name in CREDIT if name in words.state}
+    return {}
 
 
 def _lost_to(removals: list[Version], writers: dict[str, list[Version]]) -> dict[Version, list[str]]:
