@@ -268,7 +268,7 @@ def _merge(versions: list[Version], model: type[Journaled]) -> Merged:
     for removal in _unseen([version for version in versions if version.is_removal], by=others):
         is_overruled = any(removal.is_beside(other) and _overrules(other, removal) for other in others)
         (merged.overruled if is_overruled else merged.removals).append(removal)
-    if merged.removals:
+    if any(removal.standing > Standing.MERGE for removal in merged.removals):
         merged.lost = _lost_to(merged.removals, writers)
     return merged
 

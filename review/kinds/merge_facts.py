@@ -55,6 +55,8 @@ def _what_gave_way(item: Item, cause: Version, row: Journaled | None, reader: Ac
         if writer := _present_writer(row, {name: now.get(name) for name in versions.differing(other, now)}):
             yield PRESENT_BY, _who(writer.change)
         yield OTHER_BY, _who(_last_writer(cause).change)
+    elif how != How.KEPT:  # The row has been deleted since.
+        yield from _work_on_the_deleted(cause)
 
 
 def _last_writer(version: Version) -> Version:

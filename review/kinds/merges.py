@@ -64,7 +64,9 @@ class Merge(Handler):
     def check(self, item: Item, actor: Actor) -> None:
         is_gone = row_of(item) is None and item.payload["how"] != How.DELETED
         if is_gone or version_of(item.payload["cause"]) is None:
-            raise Refusal("request_outdated", f"{named_row(item)} has gone since.", "Reject the item.")
+            raise Refusal(
+                "request_outdated", f"{named_row(item)} has gone since.", "Bring it back first, or reject the item."
+            )
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         cause, row = version_of(item.payload["cause"]), row_of(item)

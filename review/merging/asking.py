@@ -7,7 +7,21 @@ from typing import NamedTuple
 from identity.actor import flowstate
 from memory import journal
 from memory.journal.removals import is_essential, references
-from memory.models import Capture, Claim, Event, Folder, Kind, Project, Record, Unsettled, snapshots, versions
+from memory.models import (
+    Capture,
+    Claim,
+    Event,
+    Folder,
+    Kind,
+    Method,
+    Project,
+    Record,
+    Solution,
+    Unsettled,
+    Variable,
+    snapshots,
+    versions,
+)
 from memory.models.versions import History, Merged, RowName, Standing, Version
 from memory.work import claims, projects
 from review import conflicts, queue
@@ -74,11 +88,13 @@ def _questions(history: History) -> Iterator[tuple[Question, Version]]:
         merged.lost.clear()
         yield from _answered_twice(history)
     lost = [version for version, fields in merged.lost.items() if not _is_only_a_spelling(version, fields)]
+    about = name.record_type, name.record_id
+    # A row that only followed its parent may come back, and nobody has chosen between its edits.
+    if all(removal.standing == Standing.MERGE for removal in merged.removals):
+        yield from ((Question(How.EDITED, version, *about), version) for version in lost)
     if merged.removals:
         yield from _about_the_deleted(history, merged, lost)
         return
-    about = name.record_type, name.record_id
-    yield from ((Question(How.EDITED, version, *about), version) for version in lost)
     yield from ((Question(How.KEPT, removal, *about), removal) for removal in _deletes_that_do_not_hold(history))
     for head in history.heads:
         if head.change.tool in WORTH_TELLING:
@@ -97,6 +113,8 @@ def _about_the_deleted(history: History, merged: Merged, lost: list[Version]) ->
         alike = {"name", "component_id", *(["replaced_by_id"] if getattr(twin, "replaced_by_id", None) else [])}
         if twin and set(versions.differing(filled_in(merged.values), snapshots.take(twin))) - alike:
             yield Question(How.TWIN, removal, twin.record_type, twin.record_id), removal
+        elif twin is None and name.type in (Solution, Variable, Method):  # The one that held has been deleted.
+            yield Question(How.DELETED, removal, name.record_type, name.record_id), removal
     elif delete := _delete_behind(history):
         question = Question(How.DELETED, delete, delete.entry.record_type, delete.entry.record_id)
         yield from ((question, version) for version in (lost if removal.standing > Standing.MERGE else [removal]))

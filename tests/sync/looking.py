@@ -97,7 +97,9 @@ def waiting():
 
 
 def words_in_use():
-    rows = (row for model in journaled_models() for row in model.objects.values())
+    """The words of all rows, but for the items that have been answered."""
+    tables = (Item.objects.pending() if model is Item else model.objects.all() for model in journaled_models())
+    rows = (row for table in tables for row in table.values())
     return sorted({word for row in rows for word in WORD.findall(str(row))})
 
 

@@ -190,13 +190,39 @@ class Work:
 
 
 BY_APPS = {
-    "log": 16, "suggest": 2, "replace": 4, "edit": 14, "set_status": 3, "claim": 3, "attempt": 4, "solve": 3,
-    "link": 6, "block": 4, "unlink": 1, "flag": 2, "create_project": 2, "rename_project": 1, "organise": 3,
-    "set_variable": 2, "leave_handoff": 1, "delete": 5, "undo": 4,
+    "log": 16,
+    "suggest": 2,
+    "replace": 4,
+    "edit": 14,
+    "set_status": 3,
+    "claim": 3,
+    "attempt": 4,
+    "solve": 3,
+    "link": 6,
+    "block": 4,
+    "unlink": 1,
+    "flag": 2,
+    "create_project": 2,
+    "rename_project": 1,
+    "organise": 3,
+    "set_variable": 2,
+    "leave_handoff": 1,
+    "delete": 5,
+    "undo": 4,
 }
 BY_THE_OWNER = {
-    "logs": 2, "edits": 6, "pins": 2, "adds_rule": 3, "removes_rule": 0.5, "deletes": 3, "deletes_project": 0.4,
-    "moves": 3, "clears": 0.2, "undoes": 5, "decides": 5, "erases": 1.5,
+    "logs": 2,
+    "edits": 6,
+    "pins": 2,
+    "adds_rule": 3,
+    "removes_rule": 0.5,
+    "deletes": 3,
+    "deletes_project": 0.4,
+    "moves": 3,
+    "clears": 0.2,
+    "undoes": 5,
+    "decides": 5,
+    "erases": 1.5,
 }
 DEEDS = BY_APPS | {f"owner_{name}": weight for name, weight in BY_THE_OWNER.items()}
 """Each of `Work`'s methods, with how often it is chosen."""
