@@ -65,6 +65,7 @@ def settle(rows: Rows) -> None:
         unchecked |= written.keys()
         references.keep_overruled(rows, written)
         references.mend(rows, written)
+        erased.take_deleted_dependants(rows, written)
         if not rows.due and any(row and not rows.old[name] and _was_gone(rows, name) for name, row in rows.new.items()):
             references.revive_orphans(rows)
         # Cycles are only looked for once every reference leads somewhere.

@@ -188,3 +188,18 @@ def test_erasing_a_record_that_was_moved_into_a_project_that_is_kept_out_reaches
     exchange(desk, laptop)
 
     assert laptop.row("todo #1") is None
+
+
+@pytest.mark.parametrize("first", ["desk", "laptop"])
+def test_an_erasure_takes_what_another_computer_has_added_and_deleted_again_meanwhile(desk, laptop, first):
+    reply = laptop.claude.ok("manage_problems", action="add_attempt", project="Atlas", problem_id=1, description=MARKER)
+    laptop.owner.delete(f"attempt {reply['id']}")
+    if first == "laptop":
+        laptop.sync()
+    desk.owner.delete("problem 1")
+    desk.owner.erase("problem", 1)
+
+    meet(desk, laptop)
+
+    assert MARKER not in desk.do("tests.sync.looking.on_carrier")
+    assert (has_marker(desk), has_marker(laptop)) == (False, False)
