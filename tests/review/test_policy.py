@@ -4,15 +4,17 @@ import re
 from dataclasses import replace
 
 import pytest
+from django.db import transaction
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import IdentifiedBy
-from memory.models import Kind, Record, Revision
+from memory.models import Kind, Record, Revision, RowChange
 from memory.work import outdated
 from review import decisions, queue, summaries
 from review.kinds import outdated as outdated_items
 from review.kinds import settings as setting_items
 from review.kinds.base import Choice
+from review.merging import asking, merge
 from review.models import Item, Mode, Route
 from review.models.items import KIND_LABELS
 from review.policy import Decider
@@ -38,6 +40,18 @@ def documented():
             table[route] |= named if cell.strip() == "yes" else set()
     assert (routes, listed) == (ROUTES, {*KIND_LABELS, SUMMARY_RECORD})
     return table
+
+
+def edit_here_and_elsewhere(app, todo):
+    """Edit the todo, and merge a second edit as from a memory that had only seen it made."""
+    app.todos("update", todo, title="Edited here")
+    made, edited = RowChange.objects.about("todo", todo).select_related("change__author").order_by("pk")
+    change = edited.change
+    change.pk, change.code = None, "e15e3e2e0000"
+    edited.pk, edited.follows, edited.after["summary"] = None, [made.change.code], "Edited elsewhere"
+    with transaction.atomic():
+        merge.merge([merge.Arrival(change, [edited])])
+        asking.ask()
 
 
 @pytest.fixture
@@ -70,6 +84,7 @@ def one_of_each(claude, connect, connect_as):
         old = Record.objects.filter(kind="learning", number=owner.log("learning", "Spikes need no tests"))
     old.update(revision=Revision.objects.create(project_id=1, branch="spike", commit="a" * 40, is_merged=False))
     queue.put(outdated_items.request(outdated.Finding(old.get(), "unmerged", "It is old.")), actor=owner.OWNER)
+    edit_here_and_elsewhere(claude, claude.log("todo", "Edit me twice"))
     claude.review("set_mode", mode="everything")
     for kind in Kind.values:
         claude.suggest(kind, f"Suggested {kind}")
