@@ -17,6 +17,7 @@ SHARED = (
 )
 """Each type comes after those that it refers to. An alert is always about another project."""
 LOCAL_ITEMS = ("session_summary", "card_offer")
+"""These kinds of review item are about this computer, so neither a project's export nor sync carries them."""
 
 
 class ProjectExport:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from uuid import UUID
 
 from flowstate_site.lib.chunks import in_chunks
+from memory.export.one_project import LOCAL_ITEMS
 from memory.journal.removals import is_essential, references
 from memory.models import (
     Capture,
@@ -19,11 +20,10 @@ from memory.models import (
 )
 from memory.models.versions import History, RowName
 from review.merging.rows import once_removed, target_of
-from review.models import Item, ItemKind, Preference, TrustedApp
+from review.models import Item, Preference, TrustedApp
 
 LOCAL_MODELS = (Claim, Folder, Capture, TrustedApp, Preference)
 """These are about this computer's paths, apps and name."""
-LOCAL_ITEMS = (ItemKind.SESSION_SUMMARY, ItemKind.CARD_OFFER)
 
 
 def shared_models() -> list[type[Journaled]]:
