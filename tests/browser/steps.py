@@ -12,8 +12,15 @@ def go(page, name):
     press(page, name, "link")
 
 
+def prepare_to_hold(page):
+    """Turn interception on before the page loads. On a page that is there, Chromium may let the next request by."""
+    page.route("**/nothing-is-here", lambda route: route.abort())
+    page.can_hold = True
+
+
 def hold_next_write(page, address):
     """Keep the next request to the address from FlowState. Return a function that waits for its route."""
+    assert page.can_hold
     held = []
     page.route(address, lambda route: held.append(route), times=1)
     # Playwright hands a request over only while it is being called.

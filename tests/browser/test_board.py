@@ -3,13 +3,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import check, hold_next_write, press
+from tests.browser.steps import check, hold_next_write, prepare_to_hold, press
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
 def board(page, demo):
+    prepare_to_hold(page)
     page.clock.install()
     page.goto(demo.link)
     page.goto(f"{demo.address}/projects/1/board/")

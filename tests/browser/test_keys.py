@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import answer_questions, go, hold_next_write, press
+from tests.browser.steps import answer_questions, go, hold_next_write, prepare_to_hold, press
 
 pytestmark = pytest.mark.slow
 
@@ -14,6 +14,7 @@ DECIDING = "**/decide/**"
 @pytest.fixture
 def inbox(page, demo):
     """The demo's inbox, at the first of two suggestions."""
+    prepare_to_hold(page)
     page.goto(demo.link)
     page.goto(f"{demo.address}/inbox/2/?project=1")
     return page
