@@ -22,12 +22,13 @@ class NothingToPickError(Exception):
     pass
 
 
-def step(seed, word):
+def step(seed, word, never=()):
     """Write, and return the changes, the ids that they have handed out, and the words that came and went."""
     before, newest = set(looking.words_in_use()), Change.objects.newest_key()
     in_history = looking.words_in_history()
     work = Work(random.Random(seed), word)
-    deed = work.chance.choices(list(DEEDS), DEEDS.values())[0]
+    deeds = {deed: weight for deed, weight in DEEDS.items() if deed not in never}
+    deed = work.chance.choices(list(deeds), deeds.values())[0]
     with suppress(Refusal, NothingToPickError):
         getattr(work, deed)()
     entries = looking.shared_entries().filter(change__gt=newest).not_erased()
