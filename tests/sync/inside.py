@@ -1,9 +1,10 @@
-"""What runs inside each computer's process. It takes one request a line, and has no thread that syncs by itself."""
+"""What runs inside each computer's process. It takes one request a line, and syncs by itself only if told to."""
 
 import io
 import json
 import os
 import sys
+import threading
 import traceback
 from contextlib import nullcontext
 from dataclasses import replace
@@ -28,7 +29,7 @@ from memory.models import Change
 from memory.recall import lookup
 from memory.work import moves, projects
 from memory.work.records import Draft
-from relay.sync import group
+from relay.sync import background, group
 from review import intake, steps
 from review.erasing import erase as erasing
 from review.erasing import in_chats, scope
@@ -111,6 +112,11 @@ def back_up():
 
 def restore(path):
     restoring.restore(Path(path), None, force=True, confirm=lambda backup: None)
+
+
+def sync_in_the_background(stuck_after):
+    background.STUCK_SECONDS = stuck_after
+    background.SYNCER.start(threading.Event())
 
 
 def sync_until_killed(after):

@@ -121,6 +121,17 @@ def test_calls_answer_while_the_carrier_hangs(on_git, remote):
 
 @long
 @posix_only
+def test_the_brief_tells_of_a_round_that_hangs_until_it_has_ended(on_git, remote):
+    on_git.claude.log("decision", "Ship on Tuesdays")
+    on_git.do("sync_in_the_background", stuck_after=1)
+
+    eventually(lambda: "sync hangs" in on_git.claude.brief(), "the brief to tell of it")
+    (remote / "hold").unlink()
+    eventually(lambda: "sync hangs" not in on_git.claude.brief(), "the brief to be silent again")
+
+
+@long
+@posix_only
 def test_an_idle_service_ends_its_round_before_it_exits(on_git, remote):
     on_git.computer.configure(service_idle_seconds=0.1)
     tip = git(remote, "rev-parse", "flowstate-sync")

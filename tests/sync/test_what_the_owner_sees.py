@@ -79,6 +79,14 @@ def test_the_brief_tells_of_a_missing_file_only_after_a_long_wait(desk, laptop, 
     assert "has been failing" in about_sync(laptop)[0]
 
 
+def test_the_brief_tells_at_once_that_sync_is_paused_for_a_newer_format(desk, laptop):
+    laptop.do("tests.sync.misbehaving.sync_in_a_newer_format")
+
+    fail(desk, 1)
+
+    assert "sync is paused until FlowState is updated here" in about_sync(desk)[0]
+
+
 def test_doctor_says_why_sync_fails(desk, place):
     shutil.rmtree(place)
     fail(desk, 3)
