@@ -62,7 +62,9 @@ def offered(item: Item, version: Version, row: Journaled) -> Snapshot:
 
 
 def is_settled(item: Item) -> bool:
-    """Return whether a row that the item offers to bring back is there again, with all that was done to it."""
+    """Return whether the item's row is erased, or is there again with all that the item offers to bring back."""
+    if RowChange.objects.about(item.payload["record_type"], item.payload["record_id"]).erased().exists():
+        return True
     if item.payload["how"] != How.DELETED or row_of(item) is None:
         return False
     for lost in filter(None, map(version_of, item.payload["lost"])):

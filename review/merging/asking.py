@@ -57,7 +57,7 @@ def ask() -> int:
     _end_claims_on_closed_todos()
     unsettled = Unsettled.objects.filter(is_waiting=False)
     histories = versions.histories(map(RowName.of, unsettled))
-    if not histories and not _merge_items().pending().filter(payload__how=How.DELETED).exists():
+    if not histories and not _merge_items().pending().exists():
         return 0
     unsettled.delete()
     asked = {lost for item in _merge_items() for lost in item.payload["lost"]}

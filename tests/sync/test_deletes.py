@@ -5,7 +5,7 @@ import json
 import pytest
 
 from flowstate_site.lib.refusal import Refusal
-from tests.sync.machines import exchange, meet
+from tests.sync.machines import edit, exchange, meet
 
 pytestmark = pytest.mark.long
 
@@ -75,6 +75,33 @@ def test_the_offer_to_bring_a_project_back_is_withdrawn_once_it_is_back(desk, la
     meet(desk, laptop)
 
     assert (laptop.claude.find("bounces"), laptop.waiting()) == (["Mail bounces"], [])
+
+
+def test_a_question_is_withdrawn_once_its_project_is_erased_by_one_who_had_not_seen_it(desk, laptop):
+    desk.owner.delete_project("Atlas")
+    desk.sync()
+    laptop.claude.log("learning", "Mail bounces")
+    laptop.sync()
+    assert len(laptop.waiting()) == 1
+
+    desk.owner.erase("project", 1)
+    meet(desk, laptop)
+
+    assert laptop.waiting() == []
+
+
+def test_a_question_is_withdrawn_once_its_record_is_erased_by_one_who_had_not_seen_it(desk, laptop):
+    edit(desk, "todo 1", summary="Write the exporter")
+    desk.sync()
+    edit(laptop, "todo 1", summary="Write the converter")
+    laptop.sync()
+    assert len(laptop.waiting()) == 1
+
+    desk.owner.delete("todo 1")
+    desk.owner.erase("todo", 1)
+    meet(desk, laptop)
+
+    assert laptop.waiting() == []
 
 
 def test_a_delete_that_waits_is_approved_on_another_computer(desk, laptop):
