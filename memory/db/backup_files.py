@@ -21,6 +21,7 @@ from memory.db import attached_files, copies, dumps, foreign_sqlite, job_results
 
 CLOCK_SLACK = timedelta(minutes=5)
 NIGHTLY, MANUAL, PRE_UPDATE, BEFORE_RESTORE = "nightly", "manual", "pre-update", "before-restore"
+BEFORE_SYNC = "before-sync"
 FILES_TABLE = "backup_file"
 
 _NAME = re.compile(r"(?P<time>\d{8}-\d{6}-\d{6})-(?P<reason>[\w-]+)(?P<tag>@\w+|)\.(sqlite3|tar|json|wal)")

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
+from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
@@ -32,6 +33,15 @@ def folder() -> Path:
     """Return the folder of the safety copies."""
     data_folder: Path = settings.DATA_FOLDER
     return data_folder / "backups"
+
+
+def set_aside_file(project: UUID) -> Path:
+    """Return where sync saves a project's export for the owner. Only the owner removes such a file."""
+    return folder() / f"set-aside-{project.hex[:8]}.jsonl"
+
+
+def set_aside_files() -> list[Path]:
+    return sorted(folder().glob("set-aside-*.jsonl"))
 
 
 def new_path(name: str, within: Path | None = None) -> Path:

@@ -30,9 +30,9 @@ class ProjectExport:
         self._first_entries: dict[int, tuple[int, str, int, Event]] = {}
 
     def write(self, on_row: Callable[[], object] | None = None) -> Iterator[str]:
-        return archive.write_rows(self._rows(), on_row, project=str(self.project.uuid))
+        return archive.write_rows(self.rows(), on_row, project=str(self.project.uuid))
 
-    def _rows(self) -> Iterator[tuple[str, Snapshot]]:
+    def rows(self) -> Iterator[tuple[str, Snapshot]]:
         for name in SHARED:
             self._choose(name)
         own_revisions = set(Revision.objects.filter(project=self.project).values_list("pk", flat=True))

@@ -137,7 +137,7 @@ def _rehome_survivors(project: int) -> None:
 def _tombstone(row: Row, project: int) -> RowChange:
     record_type, record_id = row.named
     model, key = row.key
-    return RowChange(
+    tombstone = RowChange(
         model=model,
         key=key,
         uuid=row.facts["uuid"],
@@ -146,3 +146,7 @@ def _tombstone(row: Row, project: int) -> RowChange:
         project_id=project,
         subject=row.facts["uuid"],
     )
+    if record_type == Project.type_name():
+        # Sync makes one project of two that were begun apart. This says which of those the erasure is meant for.
+        tombstone.follows = versions.history_of(RowName.of(tombstone)).first_codes
+    return tombstone

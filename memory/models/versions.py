@@ -136,6 +136,11 @@ class History:
         return sorted(head.change.code for head in self.heads)
 
     @property
+    def first_codes(self) -> list[str]:
+        """Return the codes of the changes that follow no other. A row has several if it was made of several."""
+        return sorted(code for code, version in self.versions.items() if not version.ancestors)
+
+    @property
     def last_entry(self) -> RowChange:
         return next(reversed(self.versions.values())).entry
 

@@ -15,7 +15,7 @@ from memory.backups import recovery
 from memory.db import backup_files, seat
 from memory.models import LogPosition, Project
 from memory.work import projects
-from relay.sync import alignment, cards, carriers, membership, moves, rounds, sending
+from relay.sync import alignment, cards, carriers, membership, moves, rounds, sending, set_aside
 from relay.sync.alignment import Alignment
 from relay.sync.cards import Cards
 from relay.sync.carriers.base import OvertakenError
@@ -106,12 +106,14 @@ def join(
             safety_copy = None
             if not alignment.is_empty():
                 confirm(aligned.moves())
-                safety_copy = backup_files.safety_copy("before-sync")
+                safety_copy = backup_files.safety_copy(backup_files.BEFORE_SYNC)
             private_files.remove_tree(seat.sync_folder() / "segments")
             store.folder.rename(seat.sync_folder() / "segments")
         with rounds.between_imports(), transaction.atomic():
             made = aligned.moves()
             moves.carry_out(made)
+            if any(old.uuid != new.uuid for old, new in made.rows.items()):
+                set_aside.keep_safety_copy()
             aligned.state_former_numbers()
             alignment.skip_to(aligned.highest)
             _begin(own)

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from flowstate_site.lib.refusal import Refusal
 from memory.models import LogPosition, Unsettled
-from relay.sync import decoding
+from relay.sync import decoding, set_aside
 from relay.sync.segments import Line, Store
 from review.imports.batches import PAUSE_SECONDS
 from review.merging import asking, merge
@@ -74,6 +74,7 @@ def receive(reader: Reader, on_progress: Callable[[int], object]) -> tuple[int, 
         before = dict(reader.taken)
         lines = reader.read(ENTRIES_AT_ONCE)
         while True:
+            set_aside.before_merging(lines)
             try:
                 asked += _merge(lines, before, reader)
                 break

@@ -19,7 +19,7 @@ from identity.actor import this_machine
 from memory.db import seat
 from memory.models import Change, LogPosition
 from memory.work import ties_elsewhere
-from relay.sync import alignment, membership, moves, receiving, sending, status, upkeep
+from relay.sync import alignment, membership, moves, receiving, sending, set_aside, status, upkeep
 from relay.sync.alignment import Alignment
 from relay.sync.cards import Cards
 from relay.sync.carriers.base import OvertakenError
@@ -166,7 +166,7 @@ def _round(own: Membership, report: Report, on_progress: Progress) -> None:
         for computer in cards.shut_out_by
     ]
     passed_over = {name: why for name, why in (cards.notes | exchange.notes).items() if name not in exchange.settled}
-    report.notes = [*exchange.warnings, *_notes(own, passed_over, report.waiting)]
+    report.notes = [*set_aside.notes(), *exchange.warnings, *_notes(own, passed_over, report.waiting)]
     erase.finish()
 
 
@@ -184,6 +184,8 @@ def _receive_and_send(own: Membership, exchange: Exchange, report: Report, on_pr
         report.sent += sending.send_withheld(own, store)
         own.may_send_withheld = False
     report.sent += sending.send(own, store)
+    if not report.waiting:
+        set_aside.release_safety_copy(own)
 
 
 def check_may_sync(own: Membership) -> None:

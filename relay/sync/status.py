@@ -10,11 +10,12 @@ from django.utils import timezone
 
 from flowstate_site.lib import private_files
 from flowstate_site.lib.refusal import Refusal
-from memory.db import seat
+from memory.db import copies, seat
 
 STOPPED, PAUSED, FAILED = "sync_stopped", "sync_paused", "sync_failed"
 FAILURES_WORTH_TELLING = 3
 WAIT_WORTH_TELLING = timedelta(hours=1)
+SET_ASIDE = "Tell the user: sync has set one of their projects aside. `flowstate sync status` says how to get it back."
 
 
 class Status(NamedTuple):
@@ -65,7 +66,7 @@ def warning() -> str:
     """Return the brief's line, or "". It has none of `trouble`, which quotes git and other computers."""
     status = last() if seat.current() is not None else None
     if not (status and status.failing_since and status.is_worth_telling):
-        return ""
+        return SET_ASIDE if status and copies.set_aside_files() else ""
     since = timezone.localtime(status.failing_since)
     states = {STOPPED: "has stopped", PAUSED: "is paused until FlowState is updated here"}
     return line(states.get(status.code, f"has been failing since {since:%b} {since.day}, {since:%H:%M}"))

@@ -50,6 +50,7 @@ def lines(scope: Scope) -> Iterator[str]:
     }
     files |= {*settings.DATA_FOLDER.glob("restored-*.sqlite3"), *live.parent.glob(f"{live.name}.before-restore-*[0-9]")}
     holding = [path for path in sorted(files - {live}) if _may_hold(path, scope)]
+    holding += [path for path in copies.set_aside_files() if _has_any(path, as_in_json)]
     if holding:
         yield "These copies hold the text until they are pruned, or you delete them:"
         yield from (f"  {path}" for path in holding)
@@ -112,12 +113,18 @@ def _rows_containing(beginnings: set[str], scope: Scope) -> list[str]:
     return ["{}:{}".format(*named) for named in found]
 
 
+def _has_any(export: Path, texts: set[str]) -> bool:
+    with export.open(encoding="utf-8", errors="replace") as file:
+        return any(text in line for line in file for text in texts)
+
+
 def _may_hold(path: Path, scope: Scope) -> bool:
     """Whether a copy of the database holds any of the rows. One that cannot be read is taken to."""
     uuids = {row.facts["uuid"].replace("-", "") for row in scope.rows.values()}
     entries = (
         "SELECT 1 FROM memory_rowchange WHERE (record_type, record_id) = (?, ?) AND coalesce(before, after) NOTNULL"
     )
+    renumbered = "SELECT 1 FROM memory_rowchange WHERE subject = ? AND json_extract(after, '$.uuid') = ?"
     imported = "SELECT record FROM review_importentry WHERE json_extract(data, '$.summary') != ?"
     try:
         if path.suffix == ".tar":  # Reading a dump through would take as long as restoring it.
@@ -127,6 +134,10 @@ def _may_hold(path: Path, scope: Scope) -> bool:
             )
         with closing(foreign_sqlite.connect(path)) as copy:
             if any(copy.execute(entries, named).fetchone() for named in scope.rows):
+                return True
+            # A copy from before this memory joined others has its rows under their former ids.
+            entries_here = filter(None, (_entries(row).first() for row in scope.rows.values()))
+            if any(copy.execute(renumbered, [it.subject.hex, str(it.uuid)]).fetchone() for it in entries_here):
                 return True
             return any(record in uuids for (record,) in copy.execute(imported, [ERASED]))
     except (sqlite3.Error, OSError, tarfile.TarError, dumps.UnusableError):

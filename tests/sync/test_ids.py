@@ -73,6 +73,15 @@ def test_a_memory_with_records_is_renumbered_after_a_safety_copy_and_found_by_it
     assert desk.waiting() == []
 
 
+def test_erase_names_the_copy_that_has_a_record_under_its_former_number(desk, used, place):
+    used.join(place, desk.code())
+    number = used.claude.record("Totals")["id"]
+    used.owner.delete(f"problem {number}")
+
+    assert number != 1
+    assert "before-sync.sqlite3" in used.do("command", "erase", f"problem:{number}", "--dry-run")
+
+
 def test_what_was_done_before_joining_can_be_undone_on_the_other_computer(desk, used, place):
     used.claude.todos("add", project="Borealis", title="Choose the colours", parent_todo_id=1)
     deleted = used.owner.delete("todo 1")
