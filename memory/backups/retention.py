@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from datetime import datetime, timedelta
-from pathlib import Path
 
 from django.utils import timezone
 
 from flowstate_site.lib import private_files
 from flowstate_site.lib.db import locks
 from memory.backups import uploads
-from memory.db import job_results, seat
+from memory.db import copies, job_results, seat
 from memory.db.backup_files import BEFORE_SYNC, NIGHTLY, PRE_UPDATE, Copy, is_worth_restoring, list_copies, newest_good
 
 DAYS, WEEKS = 14, 8
@@ -35,18 +34,13 @@ def prune() -> int:
         expired -= {next((copy for copy in every if copy.reason == NIGHTLY), None)}
         expired -= _newest_of_each(backups, lambda moment: moment.isocalendar()[:2], WEEKS)
         expired -= {next((copy for copy in every if copy.reason == PRE_UPDATE), None)}  # A rollback may need it.
-        if join_marker().exists():
+        if copies.set_aside_files() or (copies.joined_file().exists() and seat.current() is not None):
             expired -= {copy for copy in every if copy.reason == BEFORE_SYNC}
         if any(copy.is_whole_database for copy in expired):
             expired -= {newest_good()}
         for copy in expired:
             private_files.remove(copy.path)
     return len(expired)
-
-
-def join_marker() -> Path:
-    """Return the file that is there while sync may need the copy from before this computer joined the others."""
-    return seat.sync_folder() / "join-is-news"
 
 
 def _newest_of_each(backups: list[Copy], period: Callable[[datetime], Hashable], count: int) -> set[Copy]:

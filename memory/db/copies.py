@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
+from django.utils.text import slugify
 
 from flowstate_site.lib import private_files
 from flowstate_site.lib.db import locks
@@ -35,9 +36,14 @@ def folder() -> Path:
     return data_folder / "backups"
 
 
-def set_aside_file(project: UUID) -> Path:
+def joined_file() -> Path:
+    """Return the file that lists the projects which joining has made one with others, until all computers know."""
+    return folder() / "joined-projects"
+
+
+def set_aside_file(name: str, project: UUID) -> Path:
     """Return where sync saves a project's export for the owner. Only the owner removes such a file."""
-    return folder() / f"set-aside-{project.hex[:8]}.jsonl"
+    return folder() / f"set-aside-{slugify(name)[:40]}-{project.hex[:8]}.jsonl"
 
 
 def set_aside_files() -> list[Path]:

@@ -112,8 +112,7 @@ def join(
         with rounds.between_imports(), transaction.atomic():
             made = aligned.moves()
             moves.carry_out(made)
-            if any(old.uuid != new.uuid for old, new in made.rows.items()):
-                set_aside.keep_safety_copy()
+            set_aside.note_join(made)
             aligned.state_former_numbers()
             alignment.skip_to(aligned.highest)
             _begin(own)

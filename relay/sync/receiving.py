@@ -1,13 +1,13 @@
 """Taking the logs' new lines into the memory, in short transactions, and each after all that its writer had seen."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from django.db import transaction
 
 from flowstate_site.lib.refusal import Refusal
 from memory.models import LogPosition, Unsettled
-from relay.sync import decoding, set_aside
+from relay.sync import decoding, scrubbing, set_aside
 from relay.sync.segments import Line, Store
 from review.imports.batches import PAUSE_SECONDS
 from review.merging import asking, merge
@@ -95,8 +95,18 @@ def _merge(lines: list[Line], before: dict[str, int], reader: Reader) -> int:
     if positions() != before:
         raise Refusal("sync_failed", "The memory was restored in the middle of a sync.", "The next sync goes on.")
     may_repair = not reader.has_more or sum(map(weight, lines)) >= MOST_ENTRIES_AT_ONCE
-    merge.merge(decoding.decode(lines), may_repair=may_repair)
+    for part in _cut_after_erased_projects(lines):
+        merge.merge(decoding.decode(part), may_repair=may_repair)
     for log, taken in reader.taken.items():
         if taken != before.get(log):
             LogPosition.objects.update_or_create(log=log, defaults={"taken": taken})
     return 0 if reader.has_more else asking.ask()
+
+
+def _cut_after_erased_projects(lines: list[Line]) -> Iterator[list[Line]]:
+    """Let each erased project be purged before later lines, which may bring its rows anew in another project."""
+    start = 0
+    for end, line in enumerate(lines, 1):
+        if end == len(lines) or scrubbing.tombstones_of_projects(line):
+            yield lines[start:end]
+            start = end

@@ -185,7 +185,7 @@ def _receive_and_send(own: Membership, exchange: Exchange, report: Report, on_pr
         own.may_send_withheld = False
     report.sent += sending.send(own, store)
     if not report.waiting:
-        set_aside.release_safety_copy(own)
+        set_aside.forget_join_once_known(own)
 
 
 def check_may_sync(own: Membership) -> None:

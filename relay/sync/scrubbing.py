@@ -18,7 +18,16 @@ def scrub(lines: list[Line]) -> list[Line]:
     rows = [row for line in lines for row in line.get("rows", ())]
     projects = {reference[1] for line in lines for reference in _projects_of(line)}
     erased = _erased_among({row["subject"] for row in rows} | (projects - {None}))
-    return [_scrub(line, erased) for line in lines] if erased else lines
+    if not erased:
+        return lines
+    creations = (row for row in rows if row["after"] and not row["before"])
+    born_in = {row["uuid"]: row["project"] for row in creations if row["project"][1] not in erased}
+    return [_scrub(line, erased, born_in) for line in lines]
+
+
+def tombstones_of_projects(line: Line) -> list[Line]:
+    projects = (row for row in line.get("rows", ()) if row["record_type"] == Project.type_name())
+    return [row for row in projects if not (row["before"] or row["after"])]
 
 
 def _projects_of(line: Line) -> Iterator[list[str]]:
@@ -34,15 +43,15 @@ def _erased_among(subjects: Iterable[str]) -> set[str]:
     return set(map(str, found))
 
 
-def _scrub(line: Line, erased: set[str]) -> Line:
-    rows = [kept for row in line.get("rows", ()) if (kept := _scrub_row(row, erased))]
+def _scrub(line: Line, erased: set[str], born_in: dict[str, list[object]]) -> Line:
+    rows = [kept for row in line.get("rows", ()) if (kept := _scrub_row(row, erased, born_in))]
     if not rows:
         return {"needs": line["needs"]} if "needs" in line else {}
     is_in_erased_project = line["project"] and line["project"][1] in erased
     return line | {"rows": rows, "project": rows[0]["project"] if is_in_erased_project else line["project"]}
 
 
-def _scrub_row(row: Line, erased: set[str]) -> Line | None:
+def _scrub_row(row: Line, erased: set[str], born_in: dict[str, list[object]]) -> Line | None:
     is_in_erased_project = row["project"][1] in erased
     if row["uuid"] in erased:
         return None if is_in_erased_project else _blank(row)
@@ -52,11 +61,8 @@ def _scrub_row(row: Line, erased: set[str]) -> Line | None:
         return row
 
     # Only a record that was moved out of the project, and before the erasure, outlives it.
-    here = RowChange.objects.filter(subject=row["subject"], uuid=row["uuid"]).first()
-    key = versions.history_of(RowName.of(here)).home if here else 0
-    if not (home := sharing.names_of(Project, [key]).get(key)):
+    if not (reference := _home_here(row) or born_in.get(row["uuid"])):
         return None if is_in_erased_project else _blank(row)
-    reference = [home.key, str(home.uuid)]
     for name, side in sides.items():
         sides[name] = dict(side)
         if side.get("project_id") and side["project_id"][1] in erased:
@@ -64,6 +70,13 @@ def _scrub_row(row: Line, erased: set[str]) -> Line | None:
         if side.get("revision_id") and side["revision_id"][0][1] in erased:
             sides[name]["revision_id"] = None
     return row | sides | {"project": reference if is_in_erased_project else row["project"]}
+
+
+def _home_here(row: Line) -> list[object] | None:
+    here = RowChange.objects.filter(subject=row["subject"], uuid=row["uuid"]).first()
+    key = versions.history_of(RowName.of(here)).home if here else 0
+    home = sharing.names_of(Project, [key]).get(key)
+    return [home.key, str(home.uuid)] if home else None
 
 
 def _blank(row: Line) -> Line:

@@ -5,70 +5,83 @@ erasure having arrived. The erasure holds all the same: records that came back b
 computer has erased meanwhile. So the project is exported from the safety copy of the join, and the owner decides.
 """
 
+import json
 from collections.abc import Iterator
 from uuid import UUID, uuid5
 
 from flowstate_site.lib import private_files
-from memory.backups import restoring, retention
+from memory.backups import restoring
 from memory.db import backup_files, copies, schema
 from memory.export import archive
 from memory.export.one_project import ProjectExport
-from memory.models import Project, RowChange, snapshots, versions
+from memory.models import Project, snapshots, versions
 from memory.models.snapshots import Snapshot
 from memory.models.versions import RowName
+from relay.sync import scrubbing
 from relay.sync.membership import Membership
+from relay.sync.moves import Moves
 from relay.sync.segments import Line
 
 
-def keep_safety_copy() -> None:
-    private_files.write(retention.join_marker(), "")
+def note_join(moves: Moves) -> None:
+    """Note the projects that have taken a namesake's UUID, each with the one that the safety copy has."""
+    for old, new in moves.rows.items():
+        if old.type is Project and old.uuid != new.uuid:
+            private_files.write(copies.joined_file(), json.dumps(_joined() | {str(new.uuid): str(old.uuid)}))
 
 
-def release_safety_copy(own: Membership) -> None:
-    """Let the copy be pruned once each other computer has all that this one has sent, and so knows of the join."""
+def forget_join_once_known(own: Membership) -> None:
+    """Let the safety copy be pruned once each other computer has all that this one has sent."""
     if all(computer.lengths.get(own.id, 0) >= own.lines_written for computer in own.others):
-        private_files.remove(retention.join_marker())
+        private_files.remove(copies.joined_file())
 
 
 def before_merging(lines: list[Line]) -> None:
     """Export each project of this computer's that an erasure in these lines takes by mistake."""
-    for row in (row for line in lines for row in line.get("rows", ())):
-        is_tombstone = row["record_type"] == Project.type_name() and not (row["before"] or row["after"])
-        if is_tombstone and row["follows"] and (unseen := _creations(row["uuid"]) - set(row["follows"])):
-            _export(unseen, erased=UUID(row["uuid"]))
+    for tombstone in (row for line in lines for row in scrubbing.tombstones_of_projects(line)):
+        if former := _joined().get(tombstone["uuid"]):
+            _export_unless_meant(UUID(former), tombstone)
 
 
 def notes() -> Iterator[str]:
     for path in copies.set_aside_files():
         yield (
-            "Another computer erased a project before it knew that this one had joined with a project of the same "
-            f"name. That is gone too, but {path} has it as it was before joining. To bring it back, run "
-            "`flowstate import` on that file. Afterwards, or if you do not want it, delete the file."
+            "A project of this computer's was erased along with its namesake, by a computer that had not heard of "
+            f"the join. {path} has it as it was before joining, with anything that you have erased since. "
+            "`flowstate import` on that file brings it back. Delete the file once you have done so, or do not want it."
         )
 
 
-def _creations(project: str) -> set[str]:
-    """Return the codes of the changes that have created the project: one for each namesake that it is made of."""
-    entry = RowChange.objects.filter(subject=project, uuid=project).not_erased().first()
-    return set(versions.history_of(RowName.of(entry)).first_codes) if entry else set()
+def _joined() -> dict[str, str]:
+    return dict(json.loads(private_files.read(copies.joined_file()) or "{}"))
 
 
-def _export(creations: set[str], erased: UUID) -> None:
-    """Export the project that one of these changes created, if that was on this computer."""
+def _export_unless_meant(former: UUID, tombstone: Line) -> None:
     for copy in backup_files.list_copies():
         if copy.reason != backup_files.BEFORE_SYNC or not backup_files.is_good(copy.path):
             continue
         with restoring.opened(copy.path) as backup, schema.using(backup.database):
-            made = RowChange.objects.filter(record_type=Project.type_name(), change__code__in=creations)
-            for project in Project.objects.filter(uuid__in=made.values("uuid")).exclude(uuid=erased):
-                rows = ((name, _as_new(fields, erased)) for name, fields in ProjectExport(project).rows())
-                lines = archive.write_rows(rows, None, project=str(uuid5(erased, str(project.uuid))))
-                with private_files.writing(copies.set_aside_file(project.uuid)) as file:
-                    file.writelines(f"{line}\n".encode() for line in lines)
+            if project := Project.objects.filter(uuid=former).first():
+                creations = versions.history_of(RowName.of_row(project)).first_codes
+                if not set(creations) <= set(tombstone["follows"]):
+                    _export(project, erased=UUID(tombstone["uuid"]))
+                return
+
+
+def _export(project: Project, erased: UUID) -> None:
+    path = copies.set_aside_file(project.name, project.uuid)
+    if path.exists():  # After a restore the erasure is read again, when the attached files are gone.
+        return
+    for draft in path.parent.glob(f".{path.name}.*"):  # A round that was killed has left it.
+        private_files.remove(draft)
+    rows = ((name, _as_new(fields, erased)) for name, fields in ProjectExport(project).rows())
+    with private_files.writing(path) as file:
+        for line in archive.write_rows(rows, None, project=str(uuid5(erased, str(project.uuid)))):
+            file.write(f"{line}\n".encode())
 
 
 def _as_new(fields: Snapshot, erased: UUID) -> Snapshot:
-    """Give a line other UUIDs and codes. A computer that has yet to hear of the erasure still has the former ones."""
+    """Give a line other UUIDs and codes, since the erasure has left tombstones for some of the former ones."""
     new = dict(fields)
     for name, value in fields.items():
         if value and name in ("uuid", "subject", "batch"):

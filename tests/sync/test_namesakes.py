@@ -102,6 +102,32 @@ def test_the_project_is_set_aside_also_after_leaving_and_joining_again(desk, lap
     assert "Invoices are sent weekly" in set_aside(joined)[0].read_text()
 
 
+def test_the_project_is_set_aside_also_if_the_database_was_lost_meanwhile(laptop, joined):
+    laptop.sync()
+    joined.stop()
+    for path in joined.computer.folder.glob("memory.sqlite3*"):
+        path.unlink()
+
+    joined.computer.run("sync")
+
+    assert "Invoices are sent weekly" in set_aside(joined)[0].read_text()
+
+
+def test_joining_again_from_an_earlier_backup_brings_the_project_to_a_computer_that_was_away(desk, laptop, used, place):
+    backup = used.do("back_up")
+    erase_atlas(laptop)
+    used.join(place, desk.code())
+    exchange(desk, used)
+    laptop.sync()
+    used.do("restore", backup)
+    used.sync("leave")
+    used.join(place, laptop.code())
+
+    meet(used, laptop, desk)
+
+    assert desk.claude.find("weekly") == ["Invoices are sent weekly"]
+
+
 def test_the_safety_copy_stays_until_every_computer_knows_of_the_join(desk, laptop, used, place):
     used.join(place, desk.code())
     exchange(desk, used)
