@@ -20,9 +20,8 @@ def scrub(lines: list[Line]) -> list[Line]:
     erased = _erased_among({row["subject"] for row in rows} | (projects - {None}))
     if not erased:
         return lines
-    creations = (row for row in rows if row["after"] and not row["before"])
-    born_in = {row["uuid"]: row["project"] for row in creations if row["project"][1] not in erased}
-    return [_scrub(line, erased, born_in) for line in lines]
+    new_homes = _homes_of_new_rows(rows, erased)
+    return [_scrub(line, erased, new_homes) for line in lines]
 
 
 def tombstones_of_projects(line: Line) -> list[Line]:
@@ -43,15 +42,22 @@ def _erased_among(subjects: Iterable[str]) -> set[str]:
     return set(map(str, found))
 
 
-def _scrub(line: Line, erased: set[str], born_in: dict[str, list[object]]) -> Line:
-    rows = [kept for row in line.get("rows", ()) if (kept := _scrub_row(row, erased, born_in))]
+def _homes_of_new_rows(rows: list[Line], erased: set[str]) -> dict[str, list[object]]:
+    """Return the last project of each row that these lines create outside the erased projects, and leave outside."""
+    created = {row["uuid"] for row in rows if row["after"] and not row["before"] and row["project"][1] not in erased}
+    last = {row["uuid"]: row["project"] for row in rows if row["uuid"] in created}
+    return {uuid: project for uuid, project in last.items() if project[1] not in erased}
+
+
+def _scrub(line: Line, erased: set[str], new_homes: dict[str, list[object]]) -> Line:
+    rows = [kept for row in line.get("rows", ()) if (kept := _scrub_row(row, erased, new_homes))]
     if not rows:
         return {"needs": line["needs"]} if "needs" in line else {}
     is_in_erased_project = line["project"] and line["project"][1] in erased
     return line | {"rows": rows, "project": rows[0]["project"] if is_in_erased_project else line["project"]}
 
 
-def _scrub_row(row: Line, erased: set[str], born_in: dict[str, list[object]]) -> Line | None:
+def _scrub_row(row: Line, erased: set[str], new_homes: dict[str, list[object]]) -> Line | None:
     is_in_erased_project = row["project"][1] in erased
     if row["uuid"] in erased:
         return None if is_in_erased_project else _blank(row)
@@ -61,7 +67,7 @@ def _scrub_row(row: Line, erased: set[str], born_in: dict[str, list[object]]) ->
         return row
 
     # Only a record that was moved out of the project, and before the erasure, outlives it.
-    if not (reference := _home_here(row) or born_in.get(row["uuid"])):
+    if not (reference := _home_here(row) or new_homes.get(row["uuid"])):
         return None if is_in_erased_project else _blank(row)
     for name, side in sides.items():
         sides[name] = dict(side)
