@@ -44,7 +44,7 @@ def _erased_among(subjects: Iterable[str]) -> set[str]:
 
 def _homes_of_new_rows(rows: list[Line], erased: set[str]) -> dict[str, list[object]]:
     """Return the last project of each row that these lines create outside the erased projects, and leave outside."""
-    created = {row["uuid"] for row in rows if row["after"] and not row["before"] and row["project"][1] not in erased}
+    created = {row["uuid"] for row in rows if not row["follows"] and row["project"][1] not in erased}
     last = {row["uuid"]: row["project"] for row in rows if row["uuid"] in created}
     return {uuid: project for uuid, project in last.items() if project[1] not in erased}
 
