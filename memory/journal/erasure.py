@@ -15,6 +15,7 @@ from identity.models import Activity
 from memory.journal import changes
 from memory.journal.deleted_rows import Row
 from memory.journal.history import RecordName
+from memory.journal.removals import is_essential, references
 from memory.models import (
     Change,
     Event,
@@ -28,6 +29,7 @@ from memory.models import (
     Unsettled,
     versions,
 )
+from memory.models.snapshots import Snapshot
 from memory.models.versions import RowName
 
 Entry = TypeVar("Entry", Change, RowChange)
@@ -119,19 +121,53 @@ def _rehome_survivors(project: int) -> None:
     """Rewrite the history of records that were moved out of the project, as if they had never been in it."""
     survivors = RowChange.objects.filter(project=project).not_erased().values_list("record_type", "record_id")
     revisions = set(Revision.objects.filter(project=project).values_list("pk", flat=True))
-    for record_type, record_id in set(survivors):
-        entries = list(RowChange.objects.filter(record_type=record_type, record_id=record_id).order_by("pk"))
-        home = versions.history_of(RowName.of(entries[0])).home
+    for named in set(survivors):
+        entries = list(RowChange.objects.about(*named).select_related("change").order_by("pk"))
+        homes = _stand_ins(entries, project)
         for entry in entries:
             for side in filter(None, (entry.before, entry.after)):
-                if side.get("project_id") == project:
-                    side["project_id"] = home
                 if side.get("revision_id") in revisions:
                     side["revision_id"] = None
+                if side.get("project_id", entry.project_id) == project:
+                    _take_out_of_project(side, versions.model_of(entry.model), homes[entry.change.code])
             if entry.project_id == project:
-                entry.project_id = home
+                entry.project_id = homes[entry.change.code]
             entry.save()
     Record.objects.filter(revision__project=project).update(revision=None)
+
+
+def _stand_ins(entries: list[RowChange], erased: int) -> dict[str, int]:
+    """Return, for each change to a row, the project that takes the erased one's place.
+
+    It is the other end of a move, or else the project that the row was in before, or else the first that it came to.
+    Where the row is by now will not do, since each computer erases at another time and all must write the same.
+    """
+
+    def others(entry: RowChange) -> list[int]:
+        sides = [side.get("project_id") for side in (entry.before, entry.after) if side]
+        return [key for key in (entry.project_id, *sides) if key and key != erased]
+
+    by_clock = sorted(entries, key=lambda entry: (entry.change.clock, entry.change.code))
+    first = next((key for entry in by_clock for key in others(entry)), erased)
+    parents = versions.parents_of((entry.change.code, entry.follows) for entry in entries)
+    homes: dict[str, int] = {}
+    for entry in entries:
+        earlier = [homes[code] for code in sorted(parents[entry.change.code]) if code in homes]
+        homes[entry.change.code] = [*others(entry), *earlier, first][0]
+    return homes
+
+
+def _take_out_of_project(side: Snapshot, model: type[Journaled], home: int) -> None:
+    """Name another project, and nothing that goes with the erased one. Other computers would wait for that for ever."""
+    if "project_id" in side:
+        side["project_id"] = home
+    for key in references(model):
+        if side.get(key.attname) and not is_essential(key):
+            target = RowChange.objects.gone().filter(
+                model=key.remote_field.model._meta.label_lower, key=side[key.attname]
+            )
+            if target.erased().exists():
+                side[key.attname] = None
 
 
 def _tombstone(row: Row, project: int) -> RowChange:

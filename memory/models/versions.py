@@ -173,6 +173,9 @@ class History:
         for entry in entries:
             stated |= entry.after or entry.before or {}
         written = {name: value for name, value in stated.items() if name not in seen or seen[name] != value}
+        if first.before and last.after and "project_id" in last.after:
+            # A move says where the row belongs, also when an erasure has since put that project in the other's place.
+            written["project_id"] = last.after["project_id"]
         state = seen | stated
         if parents:
             written |= {name: state[name] for name in _followers(self.name.type, written) if name in state}

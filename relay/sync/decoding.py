@@ -26,12 +26,9 @@ from memory.models.versions import RowName
 from relay.sync import scrubbing, wire
 from relay.sync.placing import Placing
 from relay.sync.segments import Line
-from relay.sync.wire import Refers
+from relay.sync.wire import Reference, Refers
 from review.merging.merge import Arrival
 from review.models import Item
-
-Reference = list[Any]
-"""A row's key and its UUID."""
 
 
 def decode(lines: list[Line]) -> list[Arrival]:

@@ -1,13 +1,16 @@
 """Taking out of lines what has been erased here, as the erasure has taken it out of the journal."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from uuid import UUID
 
 from flowstate_site.lib.chunks import in_chunks
+from memory.journal.removals import is_essential, references
 from memory.models import Project, RowChange, versions
-from memory.models.versions import RowName
+from memory.models.snapshots import Snapshot
 from relay.sync import sharing
 from relay.sync.segments import Line
+from relay.sync.wire import Reference
 
 
 def scrub(lines: list[Line]) -> list[Line]:
@@ -15,13 +18,13 @@ def scrub(lines: list[Line]) -> list[Line]:
 
     A line that has nothing left stays as an empty one, since the others are known by their place in the log.
     """
-    rows = [row for line in lines for row in line.get("rows", ())]
-    projects = {reference[1] for line in lines for reference in _projects_of(line)}
-    erased = _erased_among({row["subject"] for row in rows} | (projects - {None}))
+    subjects = {row["subject"] for line in lines for row in line.get("rows", ())}
+    projects = {reference[1] for line in lines for reference in _projects_named(line)}
+    erased = _erased_among(subjects | (projects - {None}))
     if not erased:
         return lines
-    new_homes = _homes_of_new_rows(rows, erased)
-    return [_scrub(line, erased, new_homes) for line in lines]
+    scrubber = _Scrubber(erased)
+    return [scrubber.line(line) for line in lines]
 
 
 def tombstones_of_projects(line: Line) -> list[Line]:
@@ -29,10 +32,84 @@ def tombstones_of_projects(line: Line) -> list[Line]:
     return [row for row in projects if not (row["before"] or row["after"])]
 
 
-def _projects_of(line: Line) -> Iterator[list[str]]:
+class _Scrubber:
+    """Takes lines in their log's order. It rewrites a record that outlives a project as `erasure.purge` does."""
+
+    def __init__(self, erased: set[str]) -> None:
+        self.erased = erased
+        self.created: set[str] = set()
+        """The rows that the lines so far have created outside the erased projects."""
+        self.homes: dict[str, dict[str, Reference]] = defaultdict(dict)
+        """For each row in the lines so far, the project that each change to it is filed under."""
+
+    def line(self, line: Line) -> Line:
+        rows = []
+        for row in line.get("rows", ()):
+            if kept := self._row(row):
+                rows.append(kept)
+                self.homes[row["uuid"]][line["code"]] = kept["project"]
+        if not rows:
+            return {"needs": line["needs"]} if "needs" in line else {}
+        project = rows[0]["project"] if self._is_erased(line["project"]) else line["project"]
+        return line | {"rows": rows, "project": project}
+
+    def _row(self, row: Line) -> Line | None:
+        is_in_erased_project = self._is_erased(row["project"])
+        if not row["follows"] and not is_in_erased_project:
+            self.created.add(row["uuid"])
+        is_touched = any(map(self._is_erased, _projects_of(row)))
+        if row["uuid"] in self.erased or (is_touched and not self._lives_on(row["uuid"], row["subject"])):
+            return None if is_in_erased_project else _blank(row)
+        home = self._home(row) if is_touched else row["project"]
+        sides = {name: self._side(row, row[name], home) for name in ("before", "after") if row[name]}
+        return row | sides | {"project": home}
+
+    def _side(self, row: Line, told: Snapshot, home: Reference) -> Snapshot:
+        side = dict(told)
+        if side.get("revision_id") and self._is_erased(side["revision_id"][0]):
+            side["revision_id"] = None
+        if not self._is_erased(side.get("project_id") or row["project"]):
+            return side
+        if "project_id" in side:
+            side["project_id"] = home
+        for key in references(versions.model_of(row["model"])):
+            if side.get(key.attname) and not is_essential(key):
+                _, target = side[key.attname]
+                if not (target and self._lives_on(target, target)):
+                    side[key.attname] = None
+        return side
+
+    def _home(self, row: Line) -> Reference:
+        """Return the project that stands in for an erased one: the other end of a move, or else the one before it."""
+        if own := [project for project in _projects_of(row) if not self._is_erased(project)]:
+            return own[0]
+        entries = RowChange.objects.filter(subject=row["subject"], uuid=row["uuid"]).order_by("pk")
+        keys = dict(entries.values_list("change__code", "project"))
+        names = sharing.names_of(Project, keys.values())
+        homes = {code: [key, str(names[key].uuid)] for code, key in keys.items()} | self.homes[row["uuid"]]
+        earlier = [homes[code] for code in sorted(row["follows"]) if code in homes]
+        return earlier[0] if earlier else next(iter(homes.values()))
+
+    def _lives_on(self, uuid: str, subject: str) -> bool:
+        """Return whether the row was created elsewhere, or had been moved out of its project before the erasure."""
+        if uuid in self.erased:
+            return False
+        return uuid in self.created or RowChange.objects.not_erased().filter(subject=subject, uuid=uuid).exists()
+
+    def _is_erased(self, reference: Reference | None) -> bool:
+        return reference is not None and reference[1] in self.erased
+
+
+def _projects_of(row: Line) -> list[Reference]:
+    """Return the projects that the change to the row is filed under, and has found and left it in."""
+    sides = [side.get("project_id") for side in (row["before"], row["after"]) if side]
+    return [row["project"], *filter(None, sides)]
+
+
+def _projects_named(line: Line) -> Iterator[Reference]:
     for row in line.get("rows", ()):
-        sides = [side.get("project_id") for side in (row["before"], row["after"]) if side]
-        yield from filter(None, [line["project"], row["project"], *sides])
+        revisions = [side["revision_id"] for side in (row["before"], row["after"]) if side and side.get("revision_id")]
+        yield from filter(None, [line["project"], *_projects_of(row), *(revision[0] for revision in revisions)])
 
 
 def _erased_among(subjects: Iterable[str]) -> set[str]:
@@ -40,49 +117,6 @@ def _erased_among(subjects: Iterable[str]) -> set[str]:
     for chunk in in_chunks(subjects):
         found.update(RowChange.objects.filter(subject__in=chunk).erased().values_list("uuid", flat=True))
     return set(map(str, found))
-
-
-def _homes_of_new_rows(rows: list[Line], erased: set[str]) -> dict[str, list[object]]:
-    """Return the last project of each row that these lines create outside the erased projects, and leave outside."""
-    created = {row["uuid"] for row in rows if not row["follows"] and row["project"][1] not in erased}
-    last = {row["uuid"]: row["project"] for row in rows if row["uuid"] in created}
-    return {uuid: project for uuid, project in last.items() if project[1] not in erased}
-
-
-def _scrub(line: Line, erased: set[str], new_homes: dict[str, list[object]]) -> Line:
-    rows = [kept for row in line.get("rows", ()) if (kept := _scrub_row(row, erased, new_homes))]
-    if not rows:
-        return {"needs": line["needs"]} if "needs" in line else {}
-    is_in_erased_project = line["project"] and line["project"][1] in erased
-    return line | {"rows": rows, "project": rows[0]["project"] if is_in_erased_project else line["project"]}
-
-
-def _scrub_row(row: Line, erased: set[str], new_homes: dict[str, list[object]]) -> Line | None:
-    is_in_erased_project = row["project"][1] in erased
-    if row["uuid"] in erased:
-        return None if is_in_erased_project else _blank(row)
-    sides = {name: row[name] for name in ("before", "after") if row[name]}
-    homes = [side["project_id"][1] for side in sides.values() if side.get("project_id")]
-    if not is_in_erased_project and not erased.intersection(homes):
-        return row
-
-    # Only a record that was moved out of the project, and before the erasure, outlives it.
-    if not (reference := _home_here(row) or new_homes.get(row["uuid"])):
-        return None if is_in_erased_project else _blank(row)
-    for name, side in sides.items():
-        sides[name] = dict(side)
-        if side.get("project_id") and side["project_id"][1] in erased:
-            sides[name]["project_id"] = reference
-        if side.get("revision_id") and side["revision_id"][0][1] in erased:
-            sides[name]["revision_id"] = None
-    return row | sides | {"project": reference if is_in_erased_project else row["project"]}
-
-
-def _home_here(row: Line) -> list[object] | None:
-    here = RowChange.objects.filter(subject=row["subject"], uuid=row["uuid"]).first()
-    key = versions.history_of(RowName.of(here)).home if here else 0
-    home = sharing.names_of(Project, [key]).get(key)
-    return [home.key, str(home.uuid)] if home else None
 
 
 def _blank(row: Line) -> Line:

@@ -6,11 +6,15 @@ is referred to as [key, UUID]: the UUID says which row it is, and the key is the
 
 from enum import Enum, auto
 from functools import cache
+from typing import Any
 
 from django.db.models import ForeignKey
 
 from identity.models import Author
 from memory.models import Journaled, Revision, Session
+
+Reference = list[Any]
+"""A row's key and its UUID."""
 
 CHANGE_FIELDS = (
     *("code", "clock", "window", "event", "record_type", "record_id", "tool", "batch"),

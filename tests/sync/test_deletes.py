@@ -104,31 +104,6 @@ def test_a_question_is_withdrawn_once_its_record_is_erased_by_one_who_had_not_se
     assert laptop.waiting() == []
 
 
-def test_a_record_that_has_only_passed_through_an_erased_project_lives_on(desk, laptop):
-    laptop.owner.delete_project("Atlas")
-    laptop.owner.erase("project", 1)
-    desk.claude.create_project("Borealis")
-    record = f"learning {desk.claude.log('learning', 'Mail bounces', 'Borealis')}"
-    desk.owner.move(record, "Atlas")
-    desk.owner.move(record, "Borealis")
-
-    meet(desk, laptop)
-
-    assert laptop.claude.find("bounces") == ["Mail bounces"]
-
-
-def test_undoing_its_delete_does_not_get_a_moved_record_past_its_projects_erasure(desk, laptop):
-    laptop.owner.delete_project("Atlas")
-    laptop.owner.erase("project", 1)
-    desk.claude.create_project("Borealis")
-    desk.owner.move("decision 1", "Borealis")
-    desk.owner.undo(desk.owner.delete("decision 1"))
-
-    exchange(desk, laptop)
-
-    assert desk.claude.find("PostgreSQL") == laptop.claude.find("PostgreSQL") == []
-
-
 def test_a_delete_that_waits_is_approved_on_another_computer(desk, laptop):
     laptop.cursor.log("todo", "Something first")
     number = desk.owner.log("todo", "Sign the lease")

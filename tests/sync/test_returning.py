@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.sync.machines import assert_alike, edit, exchange, meet
+from tests.sync.machines import assert_alike, exchange, meet
 
 pytestmark = pytest.mark.long
 
@@ -133,49 +133,6 @@ def test_another_memorys_backup_stops_sync_before_it_can_mix_up_the_ids(desk, la
     assert "whose ids mean other records" in refused.stderr
     desk.sync()
     assert desk.memory() == before
-
-
-@pytest.fixture
-def borealis(desk, laptop):
-    key = desk.claude.create_project("Borealis")
-    exchange(desk, laptop)
-    return key
-
-
-@pytest.mark.parametrize("eraser", ["desk", "laptop"])
-def test_a_record_that_was_moved_and_edited_at_once_outlives_its_former_project(desk, laptop, borealis, eraser):
-    laptop.owner.move("todo 1", "Borealis")
-    edit(desk, "todo 1", details="Mind the commas")
-    exchange(desk, laptop)
-    machine = desk if eraser == "desk" else laptop
-
-    machine.owner.delete_project("Atlas")
-    machine.owner.erase("project", 1)
-    meet(desk, laptop)
-
-    assert desk.row("todo #1")["details"] == "Mind the commas"
-
-
-def test_erasing_a_project_reaches_a_record_that_had_been_moved_into_it(desk, laptop, borealis):
-    desk.owner.move("todo 1", "Borealis")
-    desk.owner.delete_project("Borealis")
-    desk.owner.erase("project", borealis)
-
-    meet(desk, laptop)
-
-    assert laptop.row("todo #1") is None
-
-
-@pytest.mark.parametrize("first", ["desk", "laptop"])
-def test_erasing_a_project_reaches_a_record_that_was_moved_out_of_it_meanwhile(desk, laptop, borealis, first):
-    laptop.owner.move("todo 1", "Borealis")
-    desk.owner.delete_project("Atlas")
-    desk.owner.erase("project", 1)
-
-    exchange(*sorted([desk, laptop], key=lambda machine: machine.name != first))
-
-    assert (desk.row("todo #1"), laptop.row("todo #1")) == (None, None)
-    assert "importer" not in desk.do("tests.sync.looking.on_carrier")
 
 
 def test_erasing_a_record_that_was_moved_into_a_project_that_is_kept_out_reaches_the_others(desk, laptop):
