@@ -12,6 +12,7 @@ from flowstate_site.lib.db.internals import delete_without_cascade
 from identity import keys
 from identity.actor import Actor
 from identity.models import Activity
+from memory.db import kept_out
 from memory.journal import changes
 from memory.journal.deleted_rows import Row
 from memory.journal.history import RecordName
@@ -121,6 +122,7 @@ def _rehome_survivors(project: int) -> None:
     """Rewrite the history of records that were moved out of the project, as if they had never been in it."""
     survivors = RowChange.objects.filter(project=project).not_erased().values_list("record_type", "record_id")
     revisions = set(Revision.objects.filter(project=project).values_list("pk", flat=True))
+    private = set(RowChange.objects.filter(subject__in=kept_out.load()).values_list("project", flat=True))
     for named in set(survivors):
         entries = list(RowChange.objects.about(*named).select_related("change").order_by("pk"))
         homes = _stand_ins(entries, project)
@@ -132,33 +134,42 @@ def _rehome_survivors(project: int) -> None:
                     _take_out_of_project(side, versions.model_of(entry.model), homes[entry.change.code])
             if entry.project_id == project:
                 entry.project_id = homes[entry.change.code]
+                if entry.project_id in private:  # Sync takes it off the carrier, and has to send it again on inclusion.
+                    Change.objects.filter(pk=entry.change_id).update(sync_state=Change.SyncState.WITHHELD)
             entry.save()
     Record.objects.filter(revision__project=project).update(revision=None)
 
 
 def _stand_ins(entries: list[RowChange], erased: int) -> dict[str, int]:
-    """Return, for each change to a row, the project that takes the erased one's place.
+    """Return, for each change to a row, the project that takes the erased one's place: the one that it left for.
 
-    It is the other end of a move, or else the project that the row was in before, or else the first that it came to.
     Where the row is by now will not do, since each computer erases at another time and all must write the same.
     """
-
-    def others(entry: RowChange) -> list[int]:
-        sides = [side.get("project_id") for side in (entry.before, entry.after) if side]
-        return [key for key in (entry.project_id, *sides) if key and key != erased]
-
     by_clock = sorted(entries, key=lambda entry: (entry.change.clock, entry.change.code))
-    first = next((key for entry in by_clock for key in others(entry)), erased)
+    outside = [entry for entry in by_clock if entry.project_id != erased]
+    departures = [entry for entry in outside if _came_from(entry) == erased]
     parents = versions.parents_of((entry.change.code, entry.follows) for entry in entries)
     homes: dict[str, int] = {}
     for entry in entries:
-        earlier = [homes[code] for code in sorted(parents[entry.change.code]) if code in homes]
-        homes[entry.change.code] = [*others(entry), *earlier, first][0]
+        code = entry.change.code
+        earlier = [homes[parent] for parent in sorted(parents[code]) if parent in homes]
+        if entry.project_id != erased:
+            homes[code] = entry.project_id
+        elif earlier and _came_from(entry) in (None, erased):
+            homes[code] = earlier[0]
+        else:
+            later = (each.project_id for each in departures if each.change.clock >= entry.change.clock)
+            homes[code] = next(later, _came_from(entry) or (outside[0].project_id if outside else erased))
     return homes
 
 
+def _came_from(entry: RowChange) -> int | None:
+    """Return the row's former project, if the entry is a move."""
+    return entry.before.get("project_id") if entry.before and entry.after else None
+
+
 def _take_out_of_project(side: Snapshot, model: type[Journaled], home: int) -> None:
-    """Name another project, and nothing that goes with the erased one. Other computers would wait for that for ever."""
+    """Name another project, and empty the references to erased rows. Other computers would wait for those rows."""
     if "project_id" in side:
         side["project_id"] = home
     for key in references(model):

@@ -31,6 +31,8 @@ UNSPOKEN = frozenset(
 """These fields follow from others or only keep count, so nobody misses a value of theirs that gave way."""
 SWITCHES = ("pinned_at", "removed_at", "promoted_at")
 """Two times in one of these fields say the same thing."""
+REWRITTEN = ("project_id", "component_id", "replaced_by_id")
+"""Erasing a project changes these fields in the history of a record that has left it."""
 OUTCOMES = (Record.Status.SOLVED, "approved")
 """A change to such a status has saved other rows, which would contradict any other status."""
 
@@ -173,9 +175,10 @@ class History:
         for entry in entries:
             stated |= entry.after or entry.before or {}
         written = {name: value for name, value in stated.items() if name not in seen or seen[name] != value}
-        if first.before and last.after and "project_id" in last.after:
-            # A move says where the row belongs, also when an erasure has since put that project in the other's place.
-            written["project_id"] = last.after["project_id"]
+        if first.before and last.after:
+            # An edit has still set a reference when an erasure has since made its two sides the same.
+            same = (name for name, value in last.after.items() if (name, value) in first.before.items())
+            written |= {name: last.after[name] for name in same if name in REWRITTEN}
         state = seen | stated
         if parents:
             written |= {name: state[name] for name in _followers(self.name.type, written) if name in state}

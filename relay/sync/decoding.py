@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from identity.models import LASTING, Author
-from memory.db import attached_files
+from memory.db import attached_files, kept_out
 from memory.models import (
     Change,
     Event,
@@ -23,11 +23,12 @@ from memory.models import (
 )
 from memory.models.snapshots import Snapshot
 from memory.models.versions import RowName
-from relay.sync import scrubbing, wire
+from relay.sync import scrubbing, sharing, wire
 from relay.sync.placing import Placing
 from relay.sync.segments import Line
 from relay.sync.wire import Reference, Refers
 from review.merging.merge import Arrival
+from review.merging.rows import Repair
 from review.models import Item
 
 
@@ -50,6 +51,7 @@ class _Decoder:
         placing.refer((model, key, UUID(uuid)) for model, key, uuid in referred)
         self.names = {str(uuid): name for uuid, name in placing.names.items()}
         self.erased = {row["uuid"] for row in rows if not (row["before"] or row["after"])}
+        self.sharing = sharing.Sharing(kept_out.load())
         self.newest_change = Change.objects.newest_key()
         self.author = cache(lambda *told: Author.objects.get_or_create(**dict(zip(LASTING, told, strict=True)))[0])
         self.revision = cache(
@@ -70,6 +72,8 @@ class _Decoder:
                 change.record_id = self.names[row["uuid"]].record_id
         entries = []
         for row, entry in zip(line["rows"], map(self._entry, line["rows"]), strict=True):
+            if entry.is_erased and self._is_spared(entry, change):
+                continue
             if not entry.is_erased or row["project"][1] in self.names:
                 entries.append(entry)
             elif change.event == Event.ERASED and (history := versions.history_of(RowName.of(entry))).versions:
@@ -77,6 +81,18 @@ class _Decoder:
                 entry.project_id = change.project_id = history.home
                 entries.append(entry)
         return Arrival(change, entries, line["undoes"])
+
+    def _is_spared(self, entry: RowChange, change: Change) -> bool:
+        """Return whether the record only seems to go with an erased project, to those who cannot know where it is.
+
+        They have not heard of its move into a project that is kept out. An erasure that the owner made still holds.
+        """
+        name = RowName.of(entry)
+        is_the_owners = change.event == Event.ERASED and change.tool != Repair.ORPHAN
+        if is_the_owners or name.type is not Record or not self.sharing.kept_out:
+            return False
+        history = versions.history_of(name)
+        return bool(history.versions) and not history.is_erased and history.home in self.sharing.kept_out
 
     def _entry(self, row: Line) -> RowChange:
         name = self.names[row["uuid"]]

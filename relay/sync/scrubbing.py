@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain
 from uuid import UUID
 
 from flowstate_site.lib.chunks import in_chunks
+from memory.db import kept_out
 from memory.journal.removals import is_essential, references
 from memory.models import Project, RowChange, versions
 from memory.models.snapshots import Snapshot
+from memory.models.versions import RowName
 from relay.sync import sharing
 from relay.sync.segments import Line
 from relay.sync.wire import Reference
@@ -37,30 +41,33 @@ class _Scrubber:
 
     def __init__(self, erased: set[str]) -> None:
         self.erased = erased
+        self.sharing = sharing.Sharing(kept_out.load())
         self.created: set[str] = set()
         """The rows that the lines so far have created outside the erased projects."""
-        self.homes: dict[str, dict[str, Reference]] = defaultdict(dict)
+        self.told: dict[str, dict[str, Reference]] = defaultdict(dict)
         """For each row in the lines so far, the project that each change to it is filed under."""
+        self.filed = cache(self._filed)
 
     def line(self, line: Line) -> Line:
         rows = []
         for row in line.get("rows", ()):
-            if kept := self._row(row):
+            if kept := self._row(row, line["code"]):
                 rows.append(kept)
-                self.homes[row["uuid"]][line["code"]] = kept["project"]
+                self.told[row["uuid"]][line["code"]] = kept["project"]
         if not rows:
             return {"needs": line["needs"]} if "needs" in line else {}
         project = rows[0]["project"] if self._is_erased(line["project"]) else line["project"]
         return line | {"rows": rows, "project": project}
 
-    def _row(self, row: Line) -> Line | None:
+    def _row(self, row: Line, code: str) -> Line | None:
         is_in_erased_project = self._is_erased(row["project"])
         if not row["follows"] and not is_in_erased_project:
             self.created.add(row["uuid"])
         is_touched = any(map(self._is_erased, _projects_of(row)))
         if row["uuid"] in self.erased or (is_touched and not self._lives_on(row["uuid"], row["subject"])):
             return None if is_in_erased_project else _blank(row)
-        home = self._home(row) if is_touched else row["project"]
+        if not (home := self._stand_in(row, code) if is_in_erased_project else row["project"]):
+            return None
         sides = {name: self._side(row, row[name], home) for name in ("before", "after") if row[name]}
         return row | sides | {"project": home}
 
@@ -79,22 +86,34 @@ class _Scrubber:
                     side[key.attname] = None
         return side
 
-    def _home(self, row: Line) -> Reference:
-        """Return the project that stands in for an erased one: the other end of a move, or else the one before it."""
-        if own := [project for project in _projects_of(row) if not self._is_erased(project)]:
-            return own[0]
-        entries = RowChange.objects.filter(subject=row["subject"], uuid=row["uuid"]).order_by("pk")
+    def _stand_in(self, row: Line, code: str) -> Reference | None:
+        """Return the project that takes the erased one's place, or None if the change is now to stay on this computer.
+
+        The journal has chosen for the changes that it had. A later one goes where the row was before it.
+        """
+        filed = self.filed(row["uuid"], row["subject"])
+        if code in filed:
+            return filed[code]
+        told = self.told[row["uuid"]]
+        came_from = (project for project in _projects_of(row) if not self._is_erased(project))
+        parents = (told.get(parent) or filed.get(parent) for parent in sorted(row["follows"]))
+        return next(filter(None, chain(came_from, parents, filed.values(), told.values())), None)
+
+    def _filed(self, uuid: str, subject: str) -> dict[str, Reference | None]:
+        """Return the project of each change to the row in the journal, as other computers may hear of it."""
+        entries = RowChange.objects.not_erased().filter(subject=subject, uuid=uuid).order_by("pk")
         keys = dict(entries.values_list("change__code", "project"))
+        if not keys:
+            return {}
         names = sharing.names_of(Project, keys.values())
-        homes = {code: [key, str(names[key].uuid)] for code, key in keys.items()} | self.homes[row["uuid"]]
-        earlier = [homes[code] for code in sorted(row["follows"]) if code in homes]
-        return earlier[0] if earlier else next(iter(homes.values()))
+        shared = {key: [key, str(name.uuid)] for key, name in names.items() if key not in self.sharing.kept_out}
+        # A row that has left a project which is kept out is told of as never having been in it.
+        home = shared.get(self.sharing.home_of(RowName.of(entries[0])))
+        return {code: shared.get(key, home) for code, key in keys.items()}
 
     def _lives_on(self, uuid: str, subject: str) -> bool:
         """Return whether the row was created elsewhere, or had been moved out of its project before the erasure."""
-        if uuid in self.erased:
-            return False
-        return uuid in self.created or RowChange.objects.not_erased().filter(subject=subject, uuid=uuid).exists()
+        return uuid not in self.erased and (uuid in self.created or bool(self.filed(uuid, subject)))
 
     def _is_erased(self, reference: Reference | None) -> bool:
         return reference is not None and reference[1] in self.erased

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support import git
-from tests.sync.machines import edit, exchange, meet
+from tests.support import git, owner
+from tests.sync.machines import assert_alike, edit, exchange, meet
 
 pytestmark = pytest.mark.long
 
@@ -13,6 +13,20 @@ def borealis(desk, laptop):
     number = desk.claude.create_project("Borealis")
     exchange(desk, laptop)
     return number
+
+
+@pytest.fixture
+def join_late(desk, laptop, new_machine, place):
+    """Lets a third computer join, which reads the lines only as an erasure has left them."""
+
+    def join():
+        exchange(desk, laptop)
+        office = new_machine("office")
+        office.join(place, desk.code())
+        exchange(desk, laptop, office)
+        return office
+
+    return join
 
 
 def erase_project(machine, number):
@@ -109,7 +123,7 @@ def test_a_record_keeps_the_work_of_its_stay_in_an_erased_project_if_its_mover_r
 
 
 def test_two_moves_of_one_record_end_the_same_on_a_computer_that_joins_after_its_first_project_is_erased(
-    desk, laptop, borealis, new_machine, place
+    desk, laptop, borealis, join_late
 ):
     desk.claude.create_project("Cassini")
     exchange(desk, laptop)
@@ -118,13 +132,87 @@ def test_two_moves_of_one_record_end_the_same_on_a_computer_that_joins_after_its
     exchange(desk, laptop)
     home = desk.row("todo #1")["project_id"]
     erase_project(desk, 1)
+
+    office = join_late()
+
+    assert_alike(desk, laptop, office)
+    assert office.row("todo #1")["project_id"] == home
+
+
+def test_a_move_has_emptied_the_component_also_for_a_computer_that_joins_after_that_is_erased(
+    desk, laptop, borealis, join_late
+):
+    desk.owner.move("todo 1", "Borealis")
+    edit(desk, "todo 1", component="Edge", project="Borealis")
+    edit(laptop, "todo 1", component="Core")
+    laptop.owner.move("todo 1", "Borealis")
+    exchange(desk, laptop)
+    erase_project(desk, 1)
+
+    office = join_late()
+
+    assert_alike(desk, laptop, office)
+
+
+def test_undoing_the_move_into_a_project_that_is_erased_since_takes_the_record_back_with_its_component(desk, borealis):
+    desk.claude.create_project("Cassini")
+    edit(desk, "todo 1", component="Core")
+    before = desk.row("todo #1")
+    desk.owner.move("todo 1", "Borealis")
+    move = desk.memory()["order of the history"][0]
+    desk.owner.move("todo 1", "Cassini")
+    erase_project(desk, borealis)
+
+    desk.owner.undo(move)
+
+    after = desk.row("todo #1")
+    assert (after["project_id"], after["component_id"]) == (1, before["component_id"])
+
+
+def test_a_project_that_is_kept_out_does_not_take_an_erased_ones_place_on_the_carrier(desk, laptop, borealis):
+    desk.claude.create_project("Cassini")
+    desk.sync("keep-out", "--create", "Client")
+    record = f"todo {desk.claude.log('todo', 'Feed the zebras', 'Client')}"
+    client = desk.row(f"project #{desk.row(record.replace(' ', ' #'))['project_id']}")
+    desk.owner.move(record, "Borealis")
+    desk.sync()
+    desk.owner.move(record, "Cassini")
+    erase_project(desk, borealis)
+
     exchange(desk, laptop)
 
-    office = new_machine("office")
-    office.join(place, desk.code())
-    meet(desk, laptop, office)
+    assert client["uuid"] not in desk.do("tests.sync.looking.on_carrier")
+    assert laptop.claude.find("zebras") == ["Feed the zebras"]
 
-    assert office.row("todo #1")["project_id"] == home
+
+@pytest.mark.parametrize("has_been_moved_before", [False, True])
+def test_a_record_that_is_moved_to_a_project_that_is_kept_out_outlives_its_former_one_on_that_computer_alone(
+    desk, laptop, borealis, has_been_moved_before
+):
+    desk.sync("keep-out", "--create", "Client")
+    if has_been_moved_before:
+        desk.owner.move("todo 1", "Borealis")
+    exchange(desk, laptop)
+    edit(laptop, "todo 1", details="Mind the commas", project="Borealis" if has_been_moved_before else "Atlas")
+    desk.owner.move("todo 1", "Client")
+    erase_project(desk, borealis if has_been_moved_before else 1)
+
+    exchange(desk, laptop)
+
+    assert (desk.claude.find("importer"), laptop.claude.find("importer")) == (["Write the importer"], [])
+    assert "importer" not in desk.do("tests.sync.looking.on_carrier")
+
+
+def test_including_a_project_sends_the_record_that_it_has_from_an_erased_one(desk, laptop):
+    desk.sync("keep-out", "--create", "Client")
+    desk.owner.move("todo 1", "Client")
+    erase_project(desk, 1)
+    exchange(desk, laptop)
+
+    owner.run("sync", "include", "Client", computer=desk.computer)
+    meet(desk, laptop)
+
+    assert laptop.claude.find("importer") == ["Write the importer"]
 
 
 def test_the_branch_of_an_erased_project_leaves_the_carrier_though_a_record_from_there_lives_on(desk, tmp_path):
@@ -141,3 +229,18 @@ def test_the_branch_of_an_erased_project_leaves_the_carrier_though_a_record_from
     desk.sync()
 
     assert "zanzibar" not in desk.do("tests.sync.looking.on_carrier")
+
+
+def test_a_record_that_has_passed_through_an_erased_project_outlives_its_first_one_too(desk, laptop, borealis):
+    desk.claude.create_project("Cassini")
+    exchange(desk, laptop)
+    erase_project(desk, borealis)
+    laptop.owner.move("todo 1", "Borealis")
+    laptop.owner.move("todo 1", "Cassini")
+    laptop.sync()
+    exchange(desk, laptop)
+
+    erase_project(desk, 1)
+    meet(desk, laptop)
+
+    assert laptop.claude.find("importer") == ["Write the importer"]
