@@ -148,18 +148,20 @@ def _stand_ins(entries: list[RowChange], erased: int) -> dict[str, int]:
     by_clock = sorted(entries, key=lambda entry: (entry.change.clock, entry.change.code))
     outside = [entry for entry in by_clock if entry.project_id != erased]
     departures = [entry for entry in outside if _came_from(entry) == erased]
+    first = outside[0].project_id if outside else erased
     parents = versions.parents_of((entry.change.code, entry.follows) for entry in entries)
     homes: dict[str, int] = {}
     for entry in entries:
         code = entry.change.code
         earlier = [homes[parent] for parent in sorted(parents[code]) if parent in homes]
+        left_for = (each.project_id for each in departures if each.change.clock >= entry.change.clock)
+        came_from = _came_from(entry)
         if entry.project_id != erased:
             homes[code] = entry.project_id
-        elif earlier and _came_from(entry) in (None, erased):
-            homes[code] = earlier[0]
+        elif came_from and came_from != erased:
+            homes[code] = next(left_for, came_from)
         else:
-            later = (each.project_id for each in departures if each.change.clock >= entry.change.clock)
-            homes[code] = next(later, _came_from(entry) or (outside[0].project_id if outside else erased))
+            homes[code] = earlier[0] if earlier else next(left_for, first)
     return homes
 
 

@@ -139,7 +139,7 @@ def _has_escaped_an_erasure(history: History) -> bool:
     Its beginning is then unknown. Its move is blank, or is from one project to the same if the erasure was there first.
     """
     entries = [version.entry for version in history.versions.values()]
-    if history.is_whole or not entries or not entries[0].follows:
+    if not entries or not entries[0].follows or any(entry.follows == [] for entry in entries):
         return False
     if any(entry.change.event == Event.ERASED for entry in entries):
         return False

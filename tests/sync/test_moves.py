@@ -90,6 +90,22 @@ def test_undoing_its_delete_does_not_get_a_moved_record_past_its_projects_erasur
     assert desk.claude.find("PostgreSQL") == laptop.claude.find("PostgreSQL") == []
 
 
+@pytest.mark.parametrize("is_undone", [False, True])
+def test_deleting_a_moved_record_does_not_keep_its_words_from_an_erasure_that_was_sent_first(
+    desk, laptop, borealis, is_undone
+):
+    erase_project(laptop, 1)
+    laptop.sync()
+    desk.owner.move("todo 1", "Borealis")
+    deleted = desk.owner.delete("todo 1")
+    if is_undone:
+        desk.owner.undo(deleted)
+
+    exchange(desk, laptop)
+
+    assert "importer" not in str([desk.memory(), laptop.memory(), desk.do("tests.sync.looking.on_carrier")])
+
+
 def test_the_eraser_syncs_on_when_a_record_arrives_with_a_component_of_the_erased_project(desk, laptop, borealis):
     edit(desk, "todo 1", component="Core")
     exchange(desk, laptop)
