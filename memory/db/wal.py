@@ -20,6 +20,7 @@ HEADER_BYTES = 100
 
 _LOG_HEADER = struct.Struct(">8xI4x8s8x")
 _FRAME_HEADER = struct.Struct(">II8s8x")
+_CHECKSUM = struct.Struct(">II")
 _INDEX = struct.Struct("=16xI12x8s56xI")
 _HEADER = struct.Struct(">40xI16xi4xI28x")
 
@@ -43,8 +44,29 @@ class Log(NamedTuple):
     """Whether the log's first commit wrote every page, as a restore does. Such a log follows any file."""
 
     def read(self, file: BinaryIO, frame: int, size: int) -> bytes:
-        file.seek(_LOG_HEADER.size + frame * (_FRAME_HEADER.size + self.page_size) + _FRAME_HEADER.size)
+        file.seek(self._start_of(frame) + _FRAME_HEADER.size)
         return file.read(size)
+
+    def read_checked(self, file: BinaryIO, frame: int) -> bytes | None:
+        """Return the frame's page, or None if its checksum fails. SQLite writes a frame's header before its page."""
+        file.seek(0)
+        start = before = file.read(_LOG_HEADER.size)
+        if frame:
+            file.seek(self._start_of(frame - 1))
+            before = file.read(_FRAME_HEADER.size)
+        file.seek(self._start_of(frame))
+        header, page = file.read(_FRAME_HEADER.size), file.read(self.page_size)
+        if len(start) < _LOG_HEADER.size or len(before) < _FRAME_HEADER.size or len(page) < self.page_size:
+            return None
+        # Each header ends in a checksum that goes on from the one before it. The log's magic number has the byte order.
+        one, other = _CHECKSUM.unpack(before[-_CHECKSUM.size :])
+        for even, odd in struct.iter_unpack(">II" if start[3] & 1 else "<II", header[:8] + page):
+            one = (one + even + other) & 0xFFFFFFFF
+            other = (other + odd + one) & 0xFFFFFFFF
+        return page if header.endswith(_CHECKSUM.pack(one, other)) else None
+
+    def _start_of(self, frame: int) -> int:
+        return _LOG_HEADER.size + frame * (_FRAME_HEADER.size + self.page_size)
 
 
 def log_of(path: Path) -> Path:
@@ -127,12 +149,13 @@ def _fits(path: Path, index: bytes) -> bool:
             return True
         if len(header) < HEADER_BYTES or not _has_folded_pages(path, file, log, index):
             return False
-        states = [log.read(file, frame, HEADER_BYTES) for frame, page in enumerate(log.pages) if page == 1]
-    if not states or header in states or log.is_self_contained:
+        frames = [frame for frame, page in enumerate(log.pages) if page == 1]
+        if not frames or log.is_self_contained or any(log.read(file, at, HEADER_BYTES) == header for at in frames):
+            return True
+        first = log.read_checked(file, frames[0])
+    if first is None:  # The frame is being written over an older one, or the log has been emptied meanwhile.
         return True
-    if len(states[0]) < HEADER_BYTES:  # The log has been emptied meanwhile.
-        return True
-    return _follows(Header(*_HEADER.unpack(header)), Header(*_HEADER.unpack(states[0])))
+    return _follows(Header(*_HEADER.unpack(header)), Header(*_HEADER.unpack_from(first)))
 
 
 def _follows(file: Header, first: Header) -> bool:

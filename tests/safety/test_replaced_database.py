@@ -176,3 +176,25 @@ def test_a_log_that_is_started_anew_while_it_is_read_is_not_taken_for_another_fi
 
     writing.result()
     assert alarms == 0
+
+
+@pytest.mark.long
+def test_a_command_leaves_the_log_alone_while_another_process_is_halfway_through_its_first_frame(computer, atlas):
+    log = wal.log_of(computer.database)
+    with closing(sqlite3.connect(computer.database, isolation_level=None)) as writer:
+        for _ in range(3):
+            wal.stamp_alone(writer)
+        first_page = slice(56, 56 + 4096)
+        former = log.read_bytes()[first_page]
+        writer.execute("PRAGMA wal_checkpoint(FULL)")
+        wal.stamp_alone(writer)
+        # SQLite starts the log anew in place, and writes a frame's header before its page.
+        written = log.read_bytes()[first_page]
+        with log.open("r+b", buffering=0) as file:
+            file.seek(first_page.start)
+            file.write(former)
+            computer.run("projects")
+            file.seek(first_page.start)
+            file.write(written)
+
+    assert list(computer.folder.glob("backups/*stale-log*")) == []
