@@ -23,6 +23,8 @@ class Command(BaseCommand):
 
     group: Group | None = None
     is_first_in_group = False
+    notes = ""
+    """The fine print for the reference page, as Markdown: rules and limits that its page in the manual leaves out."""
     requires_system_checks = []
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:

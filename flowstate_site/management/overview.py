@@ -16,6 +16,7 @@ class Entry(NamedTuple):
     group: Group
     parser: ArgumentParser
     is_first_in_group: bool = False
+    notes: str = ""
 
 
 def list_commands() -> list[Entry]:
@@ -30,7 +31,8 @@ def list_commands() -> list[Entry]:
         command = base_command.load(name)
         if group := getattr(command, "group", None):  # qcluster is django-q2's class, and has no group.
             parser = command.create_parser("flowstate", name)
-            entries.append(Entry(name, group, parser, getattr(command, "is_first_in_group", False)))
+            is_first, notes = getattr(command, "is_first_in_group", False), getattr(command, "notes", "")
+            entries.append(Entry(name, group, parser, is_first, notes))
     return sorted(entries, key=lambda entry: (list(Group).index(entry.group), not entry.is_first_in_group, entry.name))
 
 

@@ -3,6 +3,7 @@
 The usage lines are not argparse's, which differ with the version of Python and the width of the terminal.
 """
 
+import inspect
 from argparse import SUPPRESS, Action, ArgumentParser
 from collections.abc import Iterator
 
@@ -21,7 +22,7 @@ def page() -> str:
     parts = [INTRODUCTION]
     for command in overview.list_commands():
         parts.append(f"## {command.name}")
-        parts += _describe(command.parser)
+        parts += _describe(command.parser, inspect.cleandoc(command.notes))
     return "\n\n".join(parts)
 
 
@@ -33,13 +34,15 @@ def is_required(argument: Action) -> bool:
     return argument.required if argument.option_strings else argument.nargs not in ("?", "*")
 
 
-def _describe(parser: ArgumentParser) -> Iterator[str]:
+def _describe(parser: ArgumentParser, notes: str = "") -> Iterator[str]:
     subparsers = subcommands.subparsers_of(parser)
     default = parser.get_default("default_subcommand")
     if subparsers and default:
         yield f"{parser.description} The default subcommand is `{default}`."
     else:
         yield parser.description or ""
+    if notes:
+        yield notes
 
     if subparsers:
         for subparser in subparsers.values():
