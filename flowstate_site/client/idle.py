@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 
 from flowstate_site import __version__
-from flowstate_site.lib import control, jsonrpc
+from flowstate_site.lib import control, handshake, jsonrpc
 
 METHOD_NOT_FOUND = -32601
 
@@ -14,7 +14,7 @@ def serve(instructions: str = "") -> None:
     for line in sys.stdin.buffer:
         with suppress(ValueError, RecursionError):  # A line that is no JSON has no id to answer to.
             if reply := _answer(json.loads(line), instructions):
-                sys.stdout.buffer.write(control.encode(reply))
+                sys.stdout.buffer.write(handshake.encode(reply))
                 sys.stdout.buffer.flush()
 
 

@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple, NoReturn
 
-from flowstate_site.lib import control, home, jsonrpc, launch, options, presence
+from flowstate_site.lib import control, handshake, home, jsonrpc, launch, options, presence
 from flowstate_site.lib.control import Connection, Message
 from flowstate_site.lib.refusal import Refusal
 
@@ -176,8 +176,8 @@ class Shim:
                 self._window["presence"] = self._presence.name
         link = Link(self._open_connection())
         if self._handshake:
-            _send(link, control.encode({**self._handshake, "id": REPLAY_ID}))
-            _send(link, control.encode({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+            _send(link, handshake.encode({**self._handshake, "id": REPLAY_ID}))
+            _send(link, handshake.encode({"jsonrpc": "2.0", "method": "notifications/initialized"}))
         with self._state:
             self._links.append(link)
         threading.Thread(target=self._listen, args=[link], daemon=True).start()
@@ -235,7 +235,7 @@ class Shim:
 
     def _answer(self, message: Message) -> None:
         with self._state:
-            self._write(control.encode(message))
+            self._write(handshake.encode(message))
 
     def _write(self, line: bytes) -> None:
         try:

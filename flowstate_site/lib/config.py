@@ -54,6 +54,12 @@ def read(path: Path) -> dict[str, Any]:
         return parse(_read_or_restore(path), path)
 
 
+def forget() -> None:
+    """Have the files read again, for a long-running process that has to follow them."""
+    read.cache_clear()
+    read_dotenv.cache_clear()
+
+
 def save(key: str, value: object, folder: Path | None = None) -> None:
     """Set one key, or with None remove it."""
     update(key, lambda _: value, folder)

@@ -1,16 +1,4 @@
-"""Find the service and open a connection to it.
-
-The service publishes its port and a secret in an owner-only file. Each end then proves that it knows the secret
-without sending it, so neither another user's process nor whatever took over a dead service's port learns anything:
-
-    caller   {"nonce": A}
-    service  {"nonce": B, "proof": MAC(secret, "service", A, B)}
-    caller   {"proof": MAC(secret, "caller", A, B), "want": "mcp" | "request" | "status" | "stop", ...}
-    service  its status, then MCP or the request's result if that was wanted
-
-MAC is keyed BLAKE2b. A proof is for one pair of nonces and is checked once, so timing the check reveals nothing.
-Every version has to keep to this exchange, because a newer service stops an older one with it.
-"""
+"""Find the service and open a connection to it."""
 
 import json
 import os
@@ -20,20 +8,14 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from flowstate_site import __version__
-from flowstate_site.lib import home, options, private_files
+from flowstate_site.lib import handshake, home, options, private_files
 from flowstate_site.lib.refusal import Refusal
-
-try:
-    from _blake2 import blake2b  # What hashlib itself uses. Importing that loads OpenSSL, 4 MB for every window.
-except ImportError:
-    from hashlib import blake2b
 
 Message = dict[str, Any]
 
 SOURCE_ROOT = Path(__file__).resolve().parents[2]
 PACKAGES = ("flowstate_site", "identity", "memory", "relay", "review")
 HANDSHAKE_SECONDS = 4
-HANDSHAKE_BYTES = 65_536
 STOP_SECONDS = 30
 
 LEAVING = b'{"flowstate":"leaving"}\n'
@@ -58,13 +40,10 @@ class Connection(NamedTuple):
         self.socket.close()
 
 
-def short_name(data: bytes) -> str:
-    return blake2b(data, digest_size=6).hexdigest()
-
-
 def service_file(suffix: str) -> Path:
     """The name depends on the database's path, so a copy of the data folder never talks to the original's service."""
-    return home.data_folder() / "run" / f"service-{short_name(os.fsencode(options.database_name()))}.{suffix}"
+    name = handshake.short_name(os.fsencode(options.database_name()))
+    return home.data_folder() / "run" / f"service-{name}.{suffix}"
 
 
 def presence_folder() -> Path:
@@ -111,20 +90,12 @@ def is_outdated(service: Message) -> bool:
     return bool(service.get("automatic")) and service.get("build", []) < this_build()
 
 
-def proof(secret: str, role: str, nonces: tuple[object, object]) -> str:
-    return blake2b(json.dumps([role, *nonces]).encode(), key=bytes.fromhex(secret), digest_size=32).hexdigest()
-
-
 def not_answering() -> Refusal:
     return Refusal(
         "flowstate_unavailable",
         f"The service (last seen as pid {published().get('pid')}) does not answer.",
         "If it is suspended, resume it. Otherwise end that process: no saved write is lost by that.",
     )
-
-
-def encode(message: Message) -> bytes:
-    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
 
 
 def connect(want: str, **details: object) -> Connection:
@@ -136,17 +107,9 @@ def connect(want: str, **details: object) -> Connection:
     lines = sock.makefile("rb")
     try:
         sock.settimeout(HANDSHAKE_SECONDS)
-        sock.connect(("127.0.0.1", card["port"]))
-        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        ours = os.urandom(16).hex()
-        sock.sendall(encode({"nonce": ours}))
-        reply = json.loads(lines.readline(HANDSHAKE_BYTES))
-        nonces = (ours, reply["nonce"])
-        if reply["proof"] != proof(card["secret"], "service", nonces):
-            raise ValueError("not the service")
-        sock.sendall(encode({"proof": proof(card["secret"], "caller", nonces), "want": want, **details}))
-        status = json.loads(lines.readline(HANDSHAKE_BYTES))
-    except (OSError, ValueError, KeyError, TypeError, OverflowError) as error:
+        handshake.begin(sock, lines, card, {"want": want, **details})
+        status = json.loads(lines.readline(handshake.LINE_BYTES))
+    except handshake.FAILURES as error:
         Connection(sock, lines, {}).close()
         raise (NotAnsweringError if isinstance(error, TimeoutError) else NotRunningError) from error
     sock.settimeout(None)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -10,6 +10,8 @@ from flowstate_site.lib import config, database_url, home
 from flowstate_site.lib.refusal import Refusal
 
 T = TypeVar("T")
+Variables = Mapping[str, str]
+"""An environment. The service passes a hook's, to learn what an option is for that process."""
 
 
 class Setting(NamedTuple):
@@ -30,14 +32,13 @@ class Option(Generic[T]):
         self.about = about
         self.shared = shared
 
-    def get(self) -> T:
-        text, where = self.as_set()
+    def get(self, variables: Variables = os.environ) -> T:
+        text, where = self.as_set(variables)
         return self.read(text, where) if text else self.default
 
     def get_anew(self) -> T:
         """Read the files again, for an option that a long-running process has to follow."""
-        config.read.cache_clear()
-        config.read_dotenv.cache_clear()
+        config.forget()
         return self.get()
 
     def folder(self) -> Path:
@@ -54,9 +55,9 @@ class Option(Generic[T]):
     def is_set(self) -> bool:
         return bool(self.as_set().text)
 
-    def as_set(self) -> Setting:
+    def as_set(self, variables: Variables = os.environ) -> Setting:
         """Return the text that the option is set to, and where it is set. Both are empty if it has its default."""
-        if text := os.environ.get(self.variable):
+        if text := variables.get(self.variable):
             return Setting(text, self.variable)
         folder = self.folder()
         dotenv, saved = folder / ".env", folder / "config.json"
@@ -344,16 +345,16 @@ def relay_overrides() -> dict[str, Any]:
     return given
 
 
-def database() -> Path | str:
+def database(variables: Variables = os.environ) -> Path | str:
     """Return SQLite's file or PostgreSQL's URL. A file that the environment names beats a URL in the data folder."""
-    is_overruled = os.environ.get(DB.variable) and not os.environ.get(DATABASE_URL.variable)
+    is_overruled = variables.get(DB.variable) and not variables.get(DATABASE_URL.variable)
     if is_overruled:
-        return database_file()
-    return DATABASE_URL.get() or database_file()
+        return database_file(variables)
+    return DATABASE_URL.get(variables) or database_file(variables)
 
 
-def database_name() -> str:
-    return database_url.name_of(database())
+def database_name(variables: Variables = os.environ) -> str:
+    return database_url.name_of(database(variables))
 
 
 def database_variable() -> dict[str, str]:
@@ -377,8 +378,8 @@ def has_had_a_database() -> bool:
     return (folder / "run" / "migrate.lock").exists()
 
 
-def database_file() -> Path:
-    return _path_in(DB, USUAL_DATABASE)
+def database_file(variables: Variables = os.environ) -> Path:
+    return _path_in(DB, USUAL_DATABASE, variables)
 
 
 def server_ca_file() -> Path | None:
@@ -389,6 +390,6 @@ def relay_folder() -> Path:
     return _path_in(RELAY_DIR, "relay")
 
 
-def _path_in(option: Option[str], usual: str = "") -> Path:
+def _path_in(option: Option[str], usual: str = "", variables: Variables = os.environ) -> Path:
     # A relative path starts from where it was written: the working folder, or the folder of the file that has it.
-    return home.absolute(option.get() or usual, None if os.environ.get(option.variable) else home.data_folder())
+    return home.absolute(option.get(variables) or usual, None if variables.get(option.variable) else home.data_folder())

@@ -24,6 +24,8 @@ _readers = ThreadPoolExecutor(READERS, "reader")
 _writers = ThreadPoolExecutor(WRITERS, "writer")
 _chores = ThreadPoolExecutor(1, "chores") if is_postgres() else _writers
 """Chores run one at a time, in order. On PostgreSQL, one that waits for a project must not take a writer's thread."""
+_hooks = ThreadPoolExecutor(READERS, "hook")
+"""A hook may wait for another of its chat, which in turn may be waiting for a reader."""
 _unfinished: set[object] = set()
 _time_limits: set[asyncio.Timeout] = set()
 
@@ -38,11 +40,18 @@ class Job(Generic[T]):
     That is what lets an answer after the time limit say for certain whether anything may have been saved.
     """
 
-    def __init__(self, work: Callable[["Job[T]"], T], *, writes: bool, is_chore: bool = False) -> None:
+    def __init__(
+        self, work: Callable[["Job[T]"], T], *, writes: bool, is_chore: bool = False, is_hook: bool = False
+    ) -> None:
         self._lock = threading.Lock()
         self._begun = self._given_up = False
-        pool = _writers if writes else _readers
-        self.future: Future[T] = (_chores if is_chore else pool).submit(work, self)
+        if is_hook:
+            pool = _hooks
+        elif is_chore:
+            pool = _chores
+        else:
+            pool = _writers if writes else _readers
+        self.future: Future[T] = pool.submit(work, self)
         _unfinished.add(self)
         self.future.add_done_callback(lambda _: _unfinished.discard(self))
 
@@ -99,7 +108,7 @@ def expire_all_calls() -> None:
 
 def close_connections(seconds: float = 2) -> None:
     """Close every thread's connection, leaving the database whole in its one file."""
-    threads = [_writers] * WRITERS + [_readers] * READERS
+    threads = [_writers] * WRITERS + [_readers, _hooks] * READERS
     if _chores is not _writers:
         threads.append(_chores)
     everyone = threading.Barrier(len(threads))  # Keeps one thread from taking all of its pool's turns.

@@ -43,17 +43,21 @@ HANDLERS: dict[str, Callable[..., object]] = {
 }
 
 
-def answer(request: Message) -> Message:
-    if request["name"] == "brief":
+def result(name: str, /, **arguments: Any) -> object:
+    if name == "brief":
         hook_recall.get_ready()
+    return HANDLERS[name](**arguments)
+
+
+def answer(request: Message) -> Message:
     try:
-        return {"result": HANDLERS[request["name"]](**request["arguments"])}
+        return {"result": result(request["name"], **request["arguments"])}
     except Refusal as refusal:
         return {"refusal": [refusal.code, refusal.message, refusal.next_step]}
 
 
 def answer_without_service(name: str, **arguments: Any) -> object:
     """Answer a request in this process, and save the activity log, since the process ends straight afterwards."""
-    result = HANDLERS[name](**arguments)
+    answered = HANDLERS[name](**arguments)
     call_log.flush_before_exit()
-    return result
+    return answered

@@ -1,4 +1,4 @@
-"""The service's end of the connection that `control` describes."""
+"""The service's end of the connection that `handshake` describes."""
 
 import asyncio
 import json
@@ -8,11 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from flowstate_site.client import service_requests
-from flowstate_site.lib import control
+from flowstate_site.lib import control, handshake, options
 from flowstate_site.lib.control import Message
 from flowstate_site.mcp.transports import stream
 from flowstate_site.mcp.workers import Job
-from flowstate_site.service import requests
+from flowstate_site.service import forwarded_hooks, requests
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +23,7 @@ class ShimListener:
         self.windows: set[asyncio.StreamWriter] = set()
         self.requests = 0
         self._waiting_for_stop: list[asyncio.StreamWriter] = []
+        self._database = options.database_name()
         self._status = status
         self._on_stop = on_stop
 
@@ -49,14 +50,17 @@ class ShimListener:
             request = await self._authenticate(reader, writer)
             if request is None or not self._server.is_serving():
                 return
-            writer.write(control.encode(self._status()))
+            writer.write(handshake.encode(self._status()))
             if request.get("want") == "mcp":
                 self.windows.add(writer)
                 await stream.serve(reader, writer, request["window"])
+            elif request.get("want") == "hook":
+                self.requests += 1
+                await forwarded_hooks.serve(reader, writer, request, self._database)
             elif request.get("want") == "request":
                 self.requests += 1
                 job: Job[Message] = Job(lambda job: requests.answer(request), writes=False)
-                writer.write(control.encode(await job.result(service_requests.SECONDS)))
+                writer.write(handshake.encode(await job.result(service_requests.SECONDS)))
             elif request.get("want") == "stop":
                 self._waiting_for_stop.append(writer)
                 self._on_stop()
@@ -72,9 +76,9 @@ class ShimListener:
         with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
             async with asyncio.timeout(2 * control.HANDSHAKE_SECONDS):
                 nonces = (json.loads(await reader.readline())["nonce"], os.urandom(16).hex())
-                proof = control.proof(self.secret, "service", nonces)
-                writer.write(control.encode({"nonce": nonces[1], "proof": proof}))
+                proof = handshake.proof(self.secret, "service", nonces)
+                writer.write(handshake.encode({"nonce": nonces[1], "proof": proof}))
                 request: Message = json.loads(await reader.readline())
-                if request["proof"] == control.proof(self.secret, "caller", nonces):
+                if request["proof"] == handshake.proof(self.secret, "caller", nonces):
                     return request
         return None

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from flowstate_site import __version__
-from flowstate_site.lib import control, launch, options
+from flowstate_site.lib import handshake, launch, options
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system import places
 from memory.text.limits import one_line
@@ -76,7 +76,7 @@ def _call_start_here(command: list[str], environment: dict[str, str], errors: IO
     def send(method: str, **more: object) -> Any:
         assert process.stdin
         assert process.stdout
-        process.stdin.write(control.encode({"jsonrpc": "2.0", "method": method, **more}))
+        process.stdin.write(handshake.encode({"jsonrpc": "2.0", "method": method, **more}))
         process.stdin.flush()
         answer: Any = json.loads(process.stdout.readline()) if "id" in more else {"result": None}
         if "error" in answer:

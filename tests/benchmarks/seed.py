@@ -6,10 +6,16 @@ from django.db import transaction
 
 from flowstate_site.lib import django_setup
 from tests.benchmarks.corpus import Corpus
+from tests.support import environment
 
 ONE_BY_ONE = 10_000
 """The rest is added in bulk."""
 CHUNK = 1000
+
+
+def fill(computer, count, *kind):
+    command = [sys.executable, "-m", "tests.benchmarks.seed"]
+    computer.run(str(count), *kind, command=command, cwd=environment.ROOT, timeout=None)
 
 
 def main(count, kind=None):

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 
 from flowstate_site.client.hooks import events
+from flowstate_site.client.hooks.invocation import Invocation
 from flowstate_site.kickoff import state
 from flowstate_site.lib import config, database_url, jsonrpc, options, terminal
 from flowstate_site.lib.refusal import Refusal
@@ -76,7 +77,9 @@ PARSERS = {
     "flowstate.json": of_file(state.NAME, state.fresh().model_dump_json(), lambda path: state.load(path.parent)),
     "git's config": of_file(".git/config", '[remote "origin"]\n\turl = git@a.example:b/c.git\n', look_at_checkout),
     "git's HEAD": of_file(".git/HEAD", "ref: refs/heads/main\n", look_at_checkout),
-    "a hook's event": Parser(EVENT, lambda data, folder: events.read(data, ""), (ValueError, RecursionError)),
+    "a hook's event": Parser(
+        EVENT, lambda data, folder: events.read(Invocation(data, {}, ""), ""), (ValueError, RecursionError)
+    ),
     "half an emoji": Parser(REQUEST, lambda data, folder: jsonrpc.replace_lone_surrogates(data)),
     "an oversized request": Parser(REQUEST, lambda data, folder: jsonrpc.refuse_oversized(data[:4096], data[-4096:])),
     "the relay's message": Parser('{"type": "ping", "seq": 1}', lambda data, folder: protocol.parse(data)),

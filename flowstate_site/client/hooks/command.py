@@ -1,39 +1,32 @@
-"""Answer one hook event. Standard library only, since an app waits for every run."""
+"""Answer one hook event in this process. Standard library only, since an app waits for every run."""
 
 import sys
 from typing import TYPE_CHECKING
 
-from flowstate_site.client.hooks import events
+from flowstate_site.client.hooks import events, invocation, watchdog
 from flowstate_site.client.hooks.events import Event
-from flowstate_site.client.hooks.watchdog import Watchdog
-from flowstate_site.lib import options
 
 if TYPE_CHECKING:
-    from flowstate_site.client.hooks.memories import AnswerHere
+    from flowstate_site.client.hooks.memories import Ask
 
-GIVE_UP_SECONDS = 9
-"""The hook gives up just inside the time that set-up tells the apps to allow."""
-INPUT_BYTES = 20_000_000
 REFUSED = 2
 """The exit status that refuses a call, in an app that reads no answer."""
 
 
-def run(installed_for: str, answer_here: "AnswerHere", *, only_guards: bool) -> int:
+def run(installed_for: str, answer_here: "Ask", *, only_guards: bool) -> int:
     """Return the exit status. Each half is imported only for the events that need it."""
-    watchdog = Watchdog()
-    watchdog.allow(GIVE_UP_SECONDS)
-    event = events.read(sys.stdin.buffer.read(INPUT_BYTES), installed_for)
-    if installed_for == events.PLUGIN and not options.HOOKS.get():  # Set-up cannot take the plugin's hooks out.
-        return 0
+    dog = watchdog.of_this_process()
+    event = events.read(invocation.of_this_process(), installed_for)
     if event and event.asks_permission:
         from flowstate_site.client.hooks import guards
 
         if reason := guards.reason_to_refuse(event):
             return _refuse(event, reason)
     if event and not only_guards:
-        from flowstate_site.client.hooks import telling
+        from flowstate_site.client.hooks import finding_memory, telling
 
-        telling.answer(event, answer_here, watchdog)
+        if memory := finding_memory.for_this_process(answer_here, dog):
+            telling.answer(event, memory, dog)
     return 0
 
 
@@ -41,5 +34,5 @@ def _refuse(event: Event, reason: str) -> int:
     if event.dialect.refusal is None:
         print(reason, file=sys.stderr)
         return REFUSED
-    events.send(event.dialect.refusal(reason))
+    watchdog.of_this_process().answer(events.as_line(event.dialect.refusal(reason)))
     return 0

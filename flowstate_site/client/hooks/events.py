@@ -1,14 +1,14 @@
 """What each app sends a hook. Standard library only."""
 
 import json
-import os
 import sys
 from enum import Enum
 from functools import partial
 from typing import NamedTuple
 
 from flowstate_site.client.hooks.dialects import BEFORE_A_CALL, DIALECTS, Dialect, Message
-from flowstate_site.lib import decoding, home
+from flowstate_site.client.hooks.invocation import Invocation
+from flowstate_site.lib import decoding, options
 
 
 class Moment(Enum):
@@ -65,6 +65,8 @@ class Event(NamedTuple):
     ends_normally: bool
     """Whether the turn was the user's and ran to its end. One that a hook asked for must not lead to another."""
     sent: Message
+    variables: dict[str, str]
+    """Those of the hook's environment that matter."""
 
     @property
     def moment(self) -> Moment:
@@ -91,21 +93,23 @@ class Event(NamedTuple):
         return self.dialect is DIALECTS[app]
 
 
-def read(raw: bytes, installed_for: str) -> Event | None:
+def read(given: Invocation, installed_for: str) -> Event | None:
     """Parse what the app sent. Return None unless it is an event that FlowState acts on."""
-    text = decoding.decode_unicode(raw)
+    text = decoding.decode_unicode(given.sent)
     sent = json.loads(text) if text.strip() else None
     if not isinstance(sent, dict):
         return None
-    sender = _sender(sent, installed_for)
+    sender = _sender(sent, installed_for, given.variables)
     sent = _in_common_fields(sent, sender)
     field = partial(text_in, sent)
     if not (name := _name(sent)):
         return None
+    if installed_for == PLUGIN and not options.HOOKS.get(given.variables):  # Set-up cannot take the plugin's hooks out.
+        return None
     roots = sent.get("workspace_roots")
     folders = roots if isinstance(roots, list) else [field("cwd", "workspaceRoot")]
     if sender == "windsurf":  # It names no folder, but runs its hooks in the workspace.
-        folders = [home.working_folder()]
+        folders = [given.working_folder]
     continues = any(sent.get(key) for key in ("stop_hook_active", "stopHookActive", "loop_count"))
     return Event(
         dialect=DIALECTS[sender],
@@ -118,13 +122,13 @@ def read(raw: bytes, installed_for: str) -> Event | None:
         transcript=field("transcript_path"),
         ends_normally=not continues and field("status", "reason") in ("", "completed", "end_turn"),
         sent=sent,
+        variables=given.variables,
     )
 
 
-def send(answer: Message) -> None:
+def as_line(answer: Message) -> str:
     # A pipe through PowerShell mangles all but ASCII.
-    sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=sys.platform == "win32").encode() + b"\n")
-    sys.stdout.flush()
+    return json.dumps(answer, ensure_ascii=sys.platform == "win32") + "\n"
 
 
 def _name(sent: Message) -> str:
@@ -144,7 +148,7 @@ def _in_common_fields(sent: Message, sender: str) -> Message:
     return sent
 
 
-def _sender(sent: Message, installed_for: str) -> str:
+def _sender(sent: Message, installed_for: str, variables: dict[str, str]) -> str:
     """Return the app that sent the event.
 
     Cursor, Grok Build, Copilot CLI and VS Code also run other apps' hooks, so the event counts before `installed_for`.
@@ -153,13 +157,13 @@ def _sender(sent: Message, installed_for: str) -> str:
         return "antigravity"
     if installed_for == "cline" or "clineVersion" in sent:
         return "cline"
-    if "workspaceRoot" in sent or "GROK_HOOK_EVENT" in os.environ:
+    if "workspaceRoot" in sent or "GROK_HOOK_EVENT" in variables:
         return "grok"
     if "agent_action_name" in sent:
         return "windsurf"
     if sent.keys() & {"cursor_version", "workspace_roots", "conversation_id"}:
         return "cursor"
-    if "timestamp" in sent and installed_for != "gemini" and "COPILOT_PROJECT_DIR" in os.environ:
+    if "timestamp" in sent and installed_for != "gemini" and "COPILOT_PROJECT_DIR" in variables:
         return "copilot"
     if "hookEventName" in sent or (installed_for in ("claude-code", PLUGIN, "copilot") and "timestamp" in sent):
         return "vscode"

@@ -60,7 +60,7 @@ def _first_match(event: Event, guards: published.Published) -> "Match | None":
     else:
         call = verdict.Call(writes=[writes.to_file(name, folder) for name in _files_edited(event, folder)])
     # Claude Code's `cwd` follows the model's `cd`, and this variable keeps the folder that the chat began in.
-    chats_folders = [*event.folders, *filter(None, [os.environ.get("CLAUDE_PROJECT_DIR")])]
+    chats_folders = [*event.folders, *filter(None, [event.variables.get("CLAUDE_PROJECT_DIR")])]
     holding = [rule for rule in guards.rules if not rule.is_lifted]
     return next(verdict.matches(call, holding, chats_folders, locate), None)
 

@@ -9,13 +9,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from flowstate_site.lib import control, home, private_files
+from flowstate_site.lib import handshake, home, private_files
 
 KEPT_SECONDS = 14 * 24 * 3600
 
 
 def digest(*about: object) -> str:
-    return control.short_name(json.dumps(about).encode())
+    return handshake.short_name(json.dumps(about).encode())
 
 
 class Mark:

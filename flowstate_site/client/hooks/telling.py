@@ -9,9 +9,8 @@ from flowstate_site.client.hooks import chats, events, marks, recall, receipts
 from flowstate_site.client.hooks.chats import HAD_THE_BRIEF, Chat
 from flowstate_site.client.hooks.events import Event, Moment
 from flowstate_site.client.hooks.marks import Mark
-from flowstate_site.client.hooks.memories import AnswerHere, LocalMemory, Memory
+from flowstate_site.client.hooks.memories import Memory, Outlet
 from flowstate_site.client.hooks.messages import Occasion
-from flowstate_site.client.hooks.watchdog import Watchdog
 from flowstate_site.lib import home, options
 
 DUPLICATE_SECONDS = 20
@@ -21,31 +20,21 @@ NO_GUARDS = (
 SUMMARY_TAG = b"<state_snapshot>"
 
 
-def answer(event: Event, answer_here: AnswerHere, watchdog: Watchdog) -> None:
-    # A database that has gone missing counts as a memory, since the user has to be told of the loss.
-    has_memory = options.SERVER.get() or options.may_have_a_database() or options.has_had_a_database()
-    if not has_memory:
-        return
-    memory = _team_memory() if options.SERVER.get() else LocalMemory(answer_here, watchdog)
+def answer(event: Event, memory: Memory, outlet: Outlet) -> None:
     if event.moment is Moment.TURN_END:
         # Copilot CLI also ends a subagent's turn with this event, and drops the answer.
-        if event.ends_normally and not event.subagent and options.REMIND.get() and (text := _reminder(event, memory)):
-            events.send(event.dialect.continue_with(text))
+        may_remind = event.ends_normally and not event.subagent and options.REMIND.get(event.variables)
+        if may_remind and (text := _reminder(event, memory)):
+            outlet.answer(events.as_line(event.dialect.continue_with(text)))
     elif event.moment is Moment.COMPACTING:
         _note_compaction(event)
     elif change := receipts.change_in(event):
-        _note_save(event, change, watchdog)
+        _note_save(event, change, outlet)
     else:
-        _add_context(event, memory, watchdog)
+        _add_context(event, memory, outlet)
 
 
-def _team_memory() -> Memory:
-    from flowstate_site.client.team.hook_memory import TeamMemory  # Few computers have joined a team.
-
-    return TeamMemory()
-
-
-def _add_context(event: Event, memory: Memory, watchdog: Watchdog) -> None:
+def _add_context(event: Event, memory: Memory, outlet: Outlet) -> None:
     starts = event.moment is Moment.START
     if starts:
         _note_start(event)
@@ -55,8 +44,8 @@ def _add_context(event: Event, memory: Memory, watchdog: Watchdog) -> None:
     was_compacted = event.is_from("gemini") and event.moment is Moment.PROMPT and _was_compacted(event)
     needs_brief = starts or was_compacted or is_late
     if not needs_brief:
-        watchdog.allow(options.RECALL_SECONDS.get())
-    occasion = recall.occasion_of(event) if not starts and options.RECALL.get() else Occasion()
+        outlet.allow(options.RECALL_SECONDS.get(event.variables))
+    occasion = recall.occasion_of(event) if not starts and options.RECALL.get(event.variables) else Occasion()
     if not (needs_brief or _is_news(event, occasion)):
         return
     memory.get_ready()
@@ -68,10 +57,8 @@ def _add_context(event: Event, memory: Memory, watchdog: Watchdog) -> None:
         brief = _brief(event, chat, memory) if needs_brief else ""
         text = "\n\n".join(filter(None, [brief, recall.text_for(event, occasion, chat, memory)]))
         chat.note_passages_in(text)
-        with watchdog.answering:
-            if text and event.dialect.context:
-                events.send(event.dialect.context(event.name, text))
-            chat.save()
+        line = events.as_line(event.dialect.context(event.name, text)) if text and event.dialect.context else ""
+        outlet.answer(line, chat.save)
 
 
 def _is_owed_the_brief(event: Event) -> bool:
@@ -112,8 +99,8 @@ def _note_compaction(event: Event) -> None:
         Mark("compacted", event.session).set()
 
 
-def _note_save(event: Event, change: str, watchdog: Watchdog) -> None:
-    watchdog.allow(options.RECALL_SECONDS.get())
+def _note_save(event: Event, change: str, outlet: Outlet) -> None:
+    outlet.allow(options.RECALL_SECONDS.get(event.variables))
     with chats.opened(event) as chat:
         chat.note(chats.SAVED + change)
         chat.save()

@@ -1,28 +1,42 @@
 """Ending the hook when its time is up, whatever it is waiting for."""
 
+import _thread  # Importing `threading` would add a tenth to the hook's time.
 import os
-import threading
+import sys
 import time
+from collections.abc import Callable
+from functools import cache
+
+GIVE_UP_SECONDS = 9
+"""The hook gives up just inside the time that set-up tells the apps to allow."""
 
 
 class Watchdog:
     def __init__(self) -> None:
-        self.answering = threading.Lock()
-        """The hook holds this while it prints its answer and notes it as told, so that it does both or neither."""
+        self._answering = _thread.allocate_lock()
         # The app has been waiting since Python started, and that was spent computing.
-        self._started = time.time() - time.process_time()
-        self._timer: threading.Timer | None = None
-        self.ends_at = self._started
+        self.started = time.time() - time.process_time()
+        self.allow(GIVE_UP_SECONDS)
 
     def allow(self, seconds: float) -> None:
         """Set the time that the hook has in all."""
-        if self._timer:
-            self._timer.cancel()
-        self.ends_at = self._started + seconds
-        self._timer = threading.Timer(self.ends_at - time.time(), self._give_up)
-        self._timer.daemon = True
-        self._timer.start()
+        self.ends_at = self.started + seconds
+        _thread.start_new_thread(self._give_up, (self.ends_at,))
 
-    def _give_up(self) -> None:
-        with self.answering:
-            os._exit(0)
+    def answer(self, line: str, note_as_told: Callable[[], object] = lambda: None) -> None:
+        """Print the line and note it as told. The hook does both or neither."""
+        with self._answering:
+            sys.stdout.buffer.write(line.encode())
+            sys.stdout.flush()
+            note_as_told()
+
+    def _give_up(self, at: float) -> None:
+        time.sleep(max(0, at - time.time()))
+        with self._answering:
+            if self.ends_at == at:
+                os._exit(0)
+
+
+@cache
+def of_this_process() -> Watchdog:
+    return Watchdog()

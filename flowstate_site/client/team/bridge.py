@@ -11,7 +11,7 @@ import httpx2
 from flowstate_site.client.team import guards
 from flowstate_site.client.team.checkout_header import checkout_header
 from flowstate_site.client.team.server import Server, parse_object
-from flowstate_site.lib import control, jsonrpc
+from flowstate_site.lib import handshake, jsonrpc
 from flowstate_site.lib.control import Connection, Message
 from flowstate_site.lib.http_client import RequestError
 from flowstate_site.lib.refusal import Refusal
@@ -119,7 +119,7 @@ class Bridge:
         headers = self._headers(message)
         if session:
             headers["Mcp-Session-Id"] = session
-        return self._server().request("POST", "/mcp", headers, body=control.encode(message), seconds=SILENCE_SECONDS)
+        return self._server().request("POST", "/mcp", headers, body=handshake.encode(message), seconds=SILENCE_SECONDS)
 
     def _notify(self, method: str, path: str) -> None:
         with self._server().request(method, path, self._headers({}), seconds=1):
@@ -147,7 +147,7 @@ class Bridge:
 
     def _write(self, message: Message) -> None:
         with self._write_lock, suppress(OSError):  # The window has gone.
-            self._shim.sendall(control.encode(message))
+            self._shim.sendall(handshake.encode(message))
 
 
 def connect(window: Message) -> Connection:

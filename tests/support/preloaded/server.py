@@ -29,7 +29,12 @@ from flowstate_site.service import sdk
 
 # Not flowstate_site's own rooms, some of which read options as they are imported.
 OURS = ("identity", "memory", "review", "relay")
-OTHERS = ("flowstate_site.cli", "mcp.server.streamable_http_manager", "uvicorn.protocols.http.h11_impl", "keyring")
+OTHERS = (
+    "flowstate_site.management.command_line",
+    "mcp.server.streamable_http_manager",
+    "uvicorn.protocols.http.h11_impl",
+    "keyring",
+)
 # Forking after their threads have started is not safe, and migrations are seldom needed.
 LEFT_OUT = ("memory.recall.meaning.", ".migrations.")
 
