@@ -6,9 +6,10 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, Max
 from django.utils import timezone
 
+from flowstate_site.lib.db.prepared import Query, prepared
 from identity.actor import Actor
 from identity.models import Activity, Author, Pause
 
@@ -59,9 +60,10 @@ def last_brief(apps: Collection[str]) -> Activity | None:
     return reads.exclude(project=None).order_by("-at").first()
 
 
-def last_brief_by_hook(authors: QuerySet[Author], project: UUID) -> datetime | None:
+@prepared
+def last_brief_by_hook(authors: tuple[int, ...], /, project: UUID) -> Query:
     reads = Activity.objects.filter(author__in=authors, wrote=False, error="", tool=HOOK, project=project)
-    return reads.order_by("-at").values_list("at", flat=True).first()
+    return reads.order_by("-at").values_list("at")[:1]
 
 
 def oldest_kept() -> datetime:

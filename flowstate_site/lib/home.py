@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from pathlib import Path
 
 from flowstate_site.lib import private_files
@@ -55,7 +56,13 @@ def working_folder() -> str:
 
 
 def data_folder() -> Path:
-    return absolute(os.environ.get(VARIABLE) or USUAL)
+    return _resolved(private_files.expand_user(os.environ.get(VARIABLE) or USUAL).absolute())
+
+
+@cache
+def _resolved(path: Path) -> Path:
+    """Follow the links once. Every option's value is looked for in this folder, many times in each call."""
+    return path.resolve()
 
 
 def profile() -> str:

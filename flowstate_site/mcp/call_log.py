@@ -25,7 +25,7 @@ from flowstate_site.mcp.calls import Answer
 from identity.actor import Actor
 from identity.models import Activity, Author
 from memory import journal
-from memory.db import database
+from memory.db import bulk, database
 from memory.models import Project, Reason
 from memory.recall.brief import Visit
 from memory.work import sessions, usage_log, visits
@@ -167,7 +167,7 @@ def _save(batch: list[tuple[Entry, Activity]]) -> None:
     for entry, activity in batch:
         activity.pk = None  # A flush whose commit failed has given it one, which another row may have by now.
         activity.author = author_for(entry.actor)
-    Activity.objects.bulk_create(activity for _, activity in batch)
+    bulk.insert([activity for _, activity in batch])
 
 
 def _keep_sessions_alive(batch: list[tuple[Entry, Activity]]) -> None:

@@ -3,7 +3,8 @@
 Importing and approving 10,000 records takes 7.8 s of CPU time this way, and 9.9 s with `bulk_create`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
@@ -33,6 +34,7 @@ def insert(rows: Sequence[Model]) -> None:
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
+@cache
 def stored_fields(model: type[Model]) -> "list[Field[Any, Any]]":
     return [field for field in model._meta.concrete_fields if not field.generated]
 
@@ -45,8 +47,7 @@ def insert_values(model: type[Model], rows: Sequence[Sequence[object]]) -> None:
         _column(field, values, connection) for field, values in zip(fields, zip(*rows, strict=True), strict=True)
     )
     stored = list(zip(*by_column, strict=True))
-    quote = connection.ops.quote_name
-    into = f"{quote(model._meta.db_table)} ({', '.join(quote(str(field.column)) for field in fields)})"
+    into = _table_and_columns(model)
     with connection.cursor() as cursor:
         if is_postgres() and len(rows) > 1:
             with connection.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN") as copy:
@@ -54,6 +55,36 @@ def insert_values(model: type[Model], rows: Sequence[Sequence[object]]) -> None:
                     copy.write_row(row)
         else:
             cursor.executemany(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(fields))})", stored)
+
+
+def add_up(model: type[Model], rows: Sequence[Mapping[str, object]], *, sums: Sequence[str], latest: str) -> None:
+    """Insert rows that are given by column. One that the model's unique constraint finds is added to the stored one.
+
+    `bulk_create` can only replace the stored values, so it would have to read them first.
+    """
+    if not rows:
+        return
+    connection = connections[DEFAULT_DB_ALIAS]
+    quote, table = connection.ops.quote_name, model._meta.db_table
+    fields = [field for field in stored_fields(model) if field.column in rows[0]]
+    columns = [str(field.column) for field in fields]
+    by_column = (_column(field, [row[str(field.column)] for row in rows], connection) for field in fields)
+    identifying = [column for column in columns if column not in (*sums, latest)]
+    is_later = f"excluded.{latest} > {table}.{latest}"
+    updates = [f"{latest} = CASE WHEN {is_later} THEN excluded.{latest} ELSE {table}.{latest} END"]
+    updates += [f"{column} = {table}.{column} + excluded.{column}" for column in sums]
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {table} ({', '.join(map(quote, columns))}) VALUES ({', '.join(['%s'] * len(columns))}) "
+            f"ON CONFLICT ({', '.join(map(quote, identifying))}) DO UPDATE SET {', '.join(updates)}",
+            list(zip(*by_column, strict=True)),
+        )
+
+
+@cache
+def _table_and_columns(model: type[Model]) -> str:
+    quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
+    return f"{quote(model._meta.db_table)} ({', '.join(quote(str(field.column)) for field in stored_fields(model))})"
 
 
 def _column(field: "Field[Any, Any]", values: Sequence[object], connection: BaseDatabaseWrapper) -> Iterator[Any]:

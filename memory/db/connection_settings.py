@@ -31,6 +31,8 @@ def for_django(location: Path | str, host_tag: str = "") -> dict[str, Any]:
             # A transaction takes the write lock at its start, so what it has checked stays true until it commits.
             "transaction_mode": "IMMEDIATE",
             "timeout": PATIENCE_SECONDS,
+            # The usual 128 are too few for a brief and a write, whose statements would then be compiled each time.
+            "cached_statements": 512,
             # WAL is switched on once, by memory.db.sqlite.
             "init_command": DURABLE,
         },

@@ -1,11 +1,14 @@
 """Keeping the file of published guards in step with the rules and the ties."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from flowstate_site.lib.db import internals, locks
+from flowstate_site.lib.db.prepared import Query, prepared, prepared_objects
 from flowstate_site.lib.refusal import Refusal
 from memory.db import location
 from memory.guards import published
@@ -23,6 +26,14 @@ def path() -> Path:
 
 
 def guards_of(rules: RuleQuerySet) -> list[GuardedRule]:
+    return _as_guards(_guarded(rules))
+
+
+def _guarded(rules: RuleQuerySet) -> RuleQuerySet:
+    return rules.guarded().select_related("project").order_by("pk")
+
+
+def _as_guards(rules: Iterable[Rule]) -> list[GuardedRule]:
     return [
         GuardedRule(
             rule.pk,
@@ -32,12 +43,12 @@ def guards_of(rules: RuleQuerySet) -> list[GuardedRule]:
             rule.blocked_paths,
             rule.lifted_until.timestamp() if rule.lifted_until else 0,
         )
-        for rule in rules.guarded().select_related("project").order_by("pk")
+        for rule in rules
     ]
 
 
 def as_it_should_be() -> Published:
-    guards = guards_of(Rule.objects.all())
+    guards = _as_guards(_all_guarded())
     return Published(guards, _ties()) if guards else published.NONE
 
 
@@ -58,8 +69,8 @@ def refresh_after_commit() -> None:
 
 def _ties() -> list[Tie]:
     """Return the ties of all projects. One that has no guard still decides where another's end."""
-    by_apps = set(Folder.objects.made_by_apps().values_list("pk", flat=True))
-    with_rules = set(Rule.objects.in_force().values_list("project", flat=True))
+    by_apps = {pk for (pk,) in _folders_by_apps()}
+    with_rules = {pk for (pk,) in _projects_with_rules()}
     return [
         Tie(
             row.project_id,
@@ -72,5 +83,26 @@ def _ties() -> list[Tie]:
             rules_since=row.created_at.timestamp() if row.project_id in with_rules else 0,
             by_app_at=row.updated_at.timestamp() if row.pk in by_apps else 0,
         )
-        for row in Folder.objects.order_by("pk")
+        for row in _folders()
     ]
+
+
+# Every brief checks the file against these four.
+@prepared_objects
+def _all_guarded() -> QuerySet[Rule]:
+    return _guarded(Rule.objects.all())
+
+
+@prepared_objects
+def _folders() -> QuerySet[Folder]:
+    return Folder.objects.order_by("pk")
+
+
+@prepared
+def _folders_by_apps() -> Query:
+    return Folder.objects.made_by_apps().values_list("pk")
+
+
+@prepared
+def _projects_with_rules() -> Query:
+    return Rule.objects.in_force().values_list("project")

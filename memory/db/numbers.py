@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import F, Model
 
 from flowstate_site.lib.db.engine import is_postgres
+from flowstate_site.lib.db.prepared import Query, prepared
 from memory.db import database, seat, sequences
 from memory.models import Counter, Journaled, Kind
 
@@ -29,8 +30,13 @@ def take(kind: str, count: int = 1) -> list[int]:
         return taken
     if not Counter.objects.filter(name=kind).update(last=F("last") + count):
         Counter.objects.create(name=kind, last=count)
-    last = Counter.objects.get(name=kind).last
+    ((last,),) = _last(kind)
     return list(range(last - count + 1, last + 1))
+
+
+@prepared
+def _last(kind: str, /) -> Query:
+    return Counter.objects.filter(name=kind).values_list("last")
 
 
 def new_keys(model: type[Model], count: int) -> list[int]:

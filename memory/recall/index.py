@@ -15,6 +15,7 @@ from django.db.models import QuerySet
 
 from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.db.engine import is_postgres
+from flowstate_site.lib.db.prepared import prepared_objects
 from memory.models import Attempt, Component, Journaled, Kind, Record, Solution, Vector
 from memory.recall import named_files, vocabulary, words
 from memory.recall.engines import fts5, gin
@@ -116,10 +117,15 @@ def beside_summary(record: Record, solution: Solution | None = None, attempts: S
 def attempts_at(records: Iterable[Record]) -> dict[int, list[Attempt]]:
     """Return the attempts at the problems among the records, oldest first, by the problem's key."""
     found: dict[int, list[Attempt]] = defaultdict(list)
-    if problems := [record.pk for record in records if record.kind == Kind.PROBLEM]:
-        for attempt in Attempt.objects.filter(problem__in=problems).order_by("pk"):
+    for problems in in_chunks([record.pk for record in records if record.kind == Kind.PROBLEM]):
+        for attempt in _attempts(tuple(problems)):
             found[attempt.problem_id].append(attempt)
     return found
+
+
+@prepared_objects
+def _attempts(problems: tuple[int, ...], /) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(problem__in=problems).order_by("pk")
 
 
 def stored_texts(records: QuerySet[Record], without: Collection[Journaled] = ()) -> Iterator[tuple[Record, str]]:

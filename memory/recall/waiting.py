@@ -26,8 +26,9 @@ def in_project(project: Project) -> Collection[int]:
 def blocked_parents(todos: Collection[int], actor: Actor) -> dict[int, str]:
     """For each of these todos that is held up from above, return what to call the todo that blocks it."""
     held = _held_from_above(todos)
-    visible = Record.objects.visible_to(actor).filter(pk__in=held.values())
-    numbers = dict(visible.values_list("pk", "number")) if held else {}
+    if not held:
+        return {}
+    numbers = dict(Record.objects.visible_to(actor).filter(pk__in=held.values()).values_list("pk", "number"))
     return {
         todo: f"todo #{numbers[parent]}" if parent in numbers else "todo in another project"
         for todo, parent in held.items()

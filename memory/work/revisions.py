@@ -5,7 +5,7 @@ from pathlib import Path
 
 from django.db.models import QuerySet
 
-from flowstate_site.lib.db.prepared import prepared_objects
+from flowstate_site.lib.db.prepared import Query, prepared, prepared_objects
 from identity.actor import Actor
 from memory.git import checkouts, file_names
 from memory.git.checkouts import Checkout
@@ -20,6 +20,16 @@ def _folders_of(project: int, /) -> QuerySet[Folder]:
     return Folder.objects.filter(project=project).order_by("pk")
 
 
+@prepared
+def _revision(project: int, branch: str, commit: str, /) -> Query:
+    return Revision.objects.filter(project=project, branch=branch, commit=commit).values_list("pk")
+
+
+@prepared
+def _named_folder(session: int, /) -> Query:
+    return Session.objects.filter(pk=session).exclude(folder="").values_list("folder")
+
+
 def with_revision(project: Project, draft: Draft, actor: Actor) -> Draft:
     """Return the draft with its revision, and with its files named from the root of the checkout."""
     checkout = _checkout(project, actor)
@@ -27,6 +37,8 @@ def with_revision(project: Project, draft: Draft, actor: Actor) -> Draft:
     branch, commit = checkout.head() if checkout else ("", "")
     if not commit:
         return draft
+    for (known,) in _revision(project.pk, branch, commit):
+        return replace(draft, revision=known)
     return replace(draft, revision=Revision.objects.get_or_create(project=project, branch=branch, commit=commit)[0].pk)
 
 
@@ -35,9 +47,8 @@ def _checkout(project: Project, actor: Actor) -> Checkout | None:
     tied = _folders_of(project.pk) if actor.on_this_computer else []
     if not tied:
         return None
-    folders = Session.objects.values_list("folder", flat=True)
-    named = folders.filter(pk=actor.session).first() if actor.session else None
-    if named and (checkout := checkouts.checkout_of(Path(named))):  # The folder may have been renamed meanwhile.
+    named = _named_folder(actor.session) if actor.session else []
+    if named and (checkout := checkouts.checkout_of(Path(named[0][0]))):  # It may have been renamed meanwhile.
         return checkout
     if path := ties.working_copy(project, actor.folder, actor=actor):
         return checkouts.checkout_of(path)

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+from django.db.models import QuerySet
+
+from flowstate_site.lib.db.prepared import prepared_objects
 from identity.actor import Actor
 from memory.git import checkouts, moved_repositories, paths, tied_folders
 from memory.git.checkouts import Place
@@ -30,10 +33,19 @@ class Tie(TiedFolder):
         return Folder.objects.made_by_apps().filter(pk=self.row.pk).exists()
 
 
+@prepared_objects
+def _all_folders() -> QuerySet[Folder]:
+    return Folder.objects.select_related("project").order_by("pk")
+
+
 def load(places: Sequence[Place]) -> list[Tie]:
     """Return every tie, oldest first, ready to be compared with these places."""
+    return _as_ties(_all_folders(), places)
+
+
+def _as_ties(rows: Sequence[Folder], places: Sequence[Place]) -> list[Tie]:
     nearby = tied_folders.repositories_of(places)
-    return [Tie(row, nearby) for row in Folder.objects.select_related("project").order_by("pk")]
+    return [Tie(row, nearby) for row in rows]
 
 
 def locate(folder: str, *, actor: Actor) -> Folder | None:
@@ -51,10 +63,10 @@ def nearest(folder: str, *, actor: Actor) -> tuple[Folder | None, bool]:
         rows = Folder.objects.filter(remote=actor.checkout.remote).select_related("project").order_by("pk")
         return tied_folders.find_by_remote(actor.checkout.remote, actor.checkout.subfolder, rows), True
     path = paths.local_absolute(folder) if actor.on_this_computer else None
-    if path is None or not Folder.objects.exists():
+    if path is None or not (folders := _all_folders()):
         return None, False
     places = checkouts.ancestry(path)
-    tie, reaches_folder = tied_folders.nearest(places, load(places))
+    tie, reaches_folder = tied_folders.nearest(places, _as_ties(folders, places))
     return (tie.row if tie else None), reaches_folder
 
 
@@ -66,11 +78,15 @@ def working_copy(project: Project, folder: str, *, actor: Actor) -> Path | None:
 
 def root_of(folder: Path, project: Project, *, actor: Actor) -> Path | None:
     """Return the checkout or plain folder from which the project names the files in this folder, if they are its."""
-    row = locate(str(folder), actor=actor)
-    if row is None or row.project_id != project.pk:
+    path = paths.local_absolute(str(folder))
+    if not (path and actor.on_this_computer and actor.may_see(project.uuid)):
         return None
-    places = checkouts.ancestry(folder)
-    return tied_folders.root_of(places, row, load(places))
+    places = checkouts.ancestry(path)
+    ties = load(places)
+    tie, reaches_folder = tied_folders.nearest(places, ties)
+    if not (tie and reaches_folder and tie.row.project_id == project.pk):
+        return None
+    return tied_folders.root_of(places, tie.row, ties)
 
 
 def paths_of(project: Project) -> list[str]:

@@ -11,12 +11,16 @@ from django.utils import timezone
 
 from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.db import locks
+from flowstate_site.lib.db.prepared import Query, prepared
 from identity import activity
 from identity.actor import Actor
 from identity.models import author_name
+from memory.db import bulk
 from memory.git import file_names
 from memory.models import Delivery, Kind, Project, Reason, Record, Showing, StoppedCall
-from memory.models.usage import WeeklyCount
+
+Count = dict[str, object]
+"""A row of `Delivery` or `Showing`, by column."""
 
 MOST_ROWS: dict[type[Delivery | Showing | StoppedCall], int] = {Delivery: 20_000, Showing: 100_000, StoppedCall: 20_000}
 LOCK = "usage counts"
@@ -73,11 +77,15 @@ def count(texts: Sequence[Given]) -> None:
         records = _find({reference for given in texts for reference in given.references})
         named = {given.project.pk for given in texts if given.project}
         projects = {None, *Project.objects.filter(pk__in=named).values_list("pk", flat=True)}
-        rows = [
-            row for given in texts if (given.project and given.project.pk) in projects for row in _rows(given, records)
-        ]
-        _add(Delivery, [row for row in rows if isinstance(row, Delivery)], "project")
-        _add(Showing, [row for row in rows if isinstance(row, Showing)], "record")
+        deliveries: list[Count] = []
+        showings: list[Count] = []
+        for given in texts:
+            if (given.project and given.project.pk) in projects:
+                for delivery, shown in _counts(given, records):
+                    deliveries.append(delivery)
+                    showings += shown
+        bulk.add_up(Delivery, deliveries, sums=["times", "size"], latest="last_at")
+        bulk.add_up(Showing, showings, sums=["times"], latest="last_at")
 
 
 def prune() -> int:
@@ -102,54 +110,31 @@ def _find(references: Iterable[str]) -> dict[str, Found]:
     found: dict[str, Found] = {}
     for kind, of_kind in numbers.items():
         for chunk in in_chunks(of_kind):
-            rows = Record.objects.filter(kind=kind, number__in=chunk).values_list("number", "pk", "project")
+            rows = _numbered(kind, tuple(chunk))
             found |= {f"{kind} #{number}": Found(pk, project) for number, pk, project in rows}
     return found
 
 
-def _rows(given: Given, records: Mapping[str, Found]) -> Iterator[Delivery | Showing]:
-    """Yield the counts of one text. If it has records of several projects, they share its size."""
+@prepared
+def _numbered(kind: str, numbers: tuple[int, ...], /) -> Query:
+    return Record.objects.filter(kind=kind, number__in=numbers).values_list("number", "pk", "project")
+
+
+def _counts(given: Given, records: Mapping[str, Found]) -> Iterator[tuple[Count, list[Count]]]:
+    """Yield a text's delivery and showings for each project that it has records of. They share its size."""
     app = app_name(given.actor.app, given.actor.sign_in)
-    common = {"week": week_of(given.at), "app": app, "reason": given.reason, "times": 1, "last_at": given.at}
+    common = {"week": week_of(given.at), "app": app, "reason": given.reason.value, "times": 1, "last_at": given.at}
     shown = [reference for reference in dict.fromkeys(given.references) if reference in records]
     by_project: dict[int, list[str]] = defaultdict(list, {given.project.pk: []} if given.project else {})
     for reference in shown:
         by_project[given.project.pk if given.project else records[reference].project].append(reference)
     for project, references in by_project.items():
         share = len(references) / len(shown) if shown else 1
-        yield Delivery(project_id=project, size=round(given.size * share), **common)
+        showings = []
         for reference in references:
             file = given.files.get(reference, "")[-file_names.LONGEST :]
-            yield Showing(project_id=project, record_id=records[reference].record, file=file, **common)
-
-
-def _add(model: type[Delivery | Showing], rows: Sequence[Any], indexed: str) -> None:
-    """Add the rows to those that are stored. `indexed` is the first column of the model's unique index."""
-    (constraint,) = model._meta.constraints
-    identifying = constraint.fields  # type: ignore[attr-defined]
-    summed = ["times", "size"] if model is Delivery else ["times"]
-
-    def key(row: WeeklyCount) -> tuple[object, ...]:
-        return tuple(map(row.serializable_value, identifying))
-
-    def absorb(total: Any, other: Any) -> None:
-        total.last_at = max(total.last_at, other.last_at)
-        for name in summed:
-            setattr(total, name, getattr(total, name) + getattr(other, name))
-
-    totals: dict[tuple[object, ...], Any] = {}
-    for row in rows:
-        if totals.setdefault(key(row), row) is not row:
-            absorb(totals[key(row)], row)
-    for chunk in in_chunks(list(totals.values())):
-        near = {f"{name}__in": {row.serializable_value(name) for row in chunk} for name in (indexed, "week", "app")}
-        stored = {key(row): row for row in model.objects.filter(**near)}
-        for row in chunk:
-            if key(row) in stored:
-                absorb(row, stored[key(row)])
-        model.objects.bulk_create(
-            chunk, update_conflicts=True, unique_fields=identifying, update_fields=[*summed, "last_at"]
-        )
+            showings.append({**common, "project_id": project, "record_id": records[reference].record, "file": file})
+        yield {**common, "project_id": project, "size": round(given.size * share)}, showings
 
 
 def _delete(rows: QuerySet[Any]) -> int:

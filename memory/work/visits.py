@@ -7,7 +7,7 @@ from collections import Counter
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -48,17 +48,40 @@ def without_session(project: Project, actor: Actor) -> Visit:
 
     Only the time of that brief is known. The app's own writes are left out, since any of them may be this chat's.
     """
-    own = Author.objects.filter(app=actor.app, machine=actor.machine, sign_in=actor.sign_in)
-    by_hook = activity.last_brief_by_hook(own, project.uuid)
-    in_session = Session.objects.filter(project=project, author__in=own).aggregate(at=Max("briefed_at"))["at"]
-    since = max(filter(None, [by_hook, in_session]), default=None)
+    own = tuple(pk for (pk,) in _same_app(actor.app, actor.machine, actor.sign_in))
+    briefs = [*activity.last_brief_by_hook(own, project.uuid), *_last_brief_in_session(project.pk, own)]
+    since = max((at for (at,) in briefs), default=None)
     if since is None:
         return Visit()
-    were_here = Change.objects.alias(here_since=Coalesce("merged_at", "recorded_at")).filter(here_since__lte=since)
-    heard_up_to = were_here.order_by("-pk").values_list("pk", flat=True).first()
-    rows = RowChange.objects.filter(project=project, change__gt=heard_up_to or 0, record_type__in=lookup.TYPES)
-    logged = _without_commits(rows, project, heard_up_to or 0)
+    heard_up_to = next((pk for (pk,) in _newest_change_at(since)), 0)
+    if not _first_by_another_app(project.pk, heard_up_to, own):
+        return Visit()
+    rows = RowChange.objects.filter(project=project, change__gt=heard_up_to, record_type__in=lookup.TYPES)
+    logged = _without_commits(rows, project, heard_up_to)
     return Visit(news=_news(logged.exclude(change__author__in=own), since))
+
+
+@prepared
+def _same_app(app: str, machine: str, sign_in: str, /) -> Query:
+    return Author.objects.filter(app=app, machine=machine, sign_in=sign_in).values_list("pk")
+
+
+@prepared
+def _last_brief_in_session(project: int, authors: tuple[int, ...], /) -> Query:
+    briefed = Session.objects.filter(project=project, author__in=authors, briefed_at__isnull=False)
+    return briefed.order_by("-briefed_at").values_list("briefed_at")[:1]
+
+
+@prepared
+def _newest_change_at(moment: datetime, /) -> Query:
+    were_here = Change.objects.alias(here_since=Coalesce("merged_at", "recorded_at")).filter(here_since__lte=moment)
+    return were_here.order_by("-pk").values_list("pk")[:1]
+
+
+@prepared
+def _first_by_another_app(project: int, after: int, authors: tuple[int, ...], /) -> Query:
+    rows = RowChange.objects.filter(project=project, change__gt=after).exclude(change__author__in=authors)
+    return rows.values_list("pk")[:1]
 
 
 @prepared

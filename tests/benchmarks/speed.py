@@ -6,14 +6,12 @@ import os
 import platform
 import sqlite3
 import statistics
-import sys
 import time
 
 import psutil
 
-from tests.benchmarks import meaning
+from tests.benchmarks import meaning, seed
 from tests.benchmarks.corpus import Corpus
-from tests.support import environment
 from tests.support.computer import eventually, temporary_computer
 from tests.support.git import repository
 
@@ -128,8 +126,7 @@ def main():
     arguments = parser.parse_args()
 
     with temporary_computer() as computer:
-        seed = [sys.executable, "-m", "tests.benchmarks.seed"]
-        computer.run(str(arguments.records), command=seed, cwd=environment.ROOT, timeout=None)
+        seed.fill(computer, arguments.records)
         print(f"{arguments.records:,} records in one project. {os.cpu_count()} cores, {platform.machine()},")
         print(f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}.\n")
         print("| | Median | 95th percentile |\n|---|---|---|")
@@ -140,7 +137,7 @@ def main():
         time_starts(computer, window)
         if arguments.meaning:
             time_meaning(computer, window, arguments.meaning, arguments.rounds)
-        computer.run(str(arguments.records), "decision", command=seed, cwd=environment.ROOT, timeout=None)
+        seed.fill(computer, arguments.records, "decision")
         time_decisions(window, arguments.rounds)
         time_delete(computer.window(FLOWSTATE_CALL_TIMEOUT="3600"))
 

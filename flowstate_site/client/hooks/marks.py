@@ -11,7 +11,8 @@ from typing import TextIO
 
 from flowstate_site.lib import handshake, home, private_files
 
-KEPT_SECONDS = 14 * 24 * 3600
+DAY_SECONDS = 24 * 3600
+KEPT_SECONDS = 14 * DAY_SECONDS
 
 
 def digest(*about: object) -> str:
@@ -77,7 +78,10 @@ def _lock(descriptor: int) -> None:
 
 
 def prune() -> None:
-    with suppress(OSError):  # Another hook is pruning too, or there are no marks yet.
+    """Drop the old marks. A busy fortnight leaves thousands, so they are looked through only once a day."""
+    if not Mark("pruned").take(lasting=DAY_SECONDS):
+        return
+    with suppress(OSError):  # Another hook may remove a mark meanwhile.
         for entry in os.scandir(_folder()):
             if entry.stat().st_mtime < time.time() - KEPT_SECONDS:
                 Path(entry).unlink()

@@ -20,10 +20,10 @@ from itertools import count
 from typing import Any, ParamSpec, TypeVar
 
 from django.core.exceptions import EmptyResultSet
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model, QuerySet
 
-from flowstate_site.lib.db.engine import is_postgres
 from flowstate_site.lib.db.internals import CompiledQuery, Query, Rows
 
 __all__ = ["Query", "Rows", "prepared", "prepared_objects"]
@@ -57,45 +57,55 @@ def _prepare(build: Callable[..., Query], convert: Callable[[CompiledQuery, Rows
     def compile_for(vendor: str, shapes: tuple[Shape, ...], *args: Any, **kwargs: Any) -> _Statement | None:
         stand_ins = _stand_ins(shapes)
         try:
-            return _Statement(CompiledQuery(build(*stand_ins, *args, **kwargs)), _flatten(stand_ins))
+            return _Statement(CompiledQuery(build(*stand_ins, *args, **kwargs)), stand_ins)
         except EmptyResultSet:
             return None
 
     @wraps(build)
     def run(*args: Any, **kwargs: Any) -> list[Any]:
+        connection = connections[DEFAULT_DB_ALIAS]
         values = [_pad(value) for value in args[:bound]]
         statement = compile_for(connection.vendor, tuple(map(_shape, values)), *args[bound:], **kwargs)
         if statement is None:
             return []
-        rows = statement.fetch(_flatten(values))
+        rows = statement.fetch(connection, _flatten(connection, values))
         return convert(statement.query, rows) if rows else []
 
     return run
 
 
 class _Statement:
-    def __init__(self, query: CompiledQuery, stand_ins: list[object]) -> None:
+    def __init__(self, query: CompiledQuery, arguments: list[object]) -> None:
+        connection = connections[DEFAULT_DB_ALIAS]
+        stand_ins = _flatten(connection, arguments)
         if lost := [stand_in for stand_in in stand_ins if stand_in not in query.parameters]:
             raise TypeError(f"{len(lost)} of the arguments did not reach the query as they were: {query.sql}")
         self.query = query
-        self._sql = query.sql
         # Each parameter is the place of an argument, or else None and a constant of the query.
         self._slots = [(stand_ins.index(value) if value in stand_ins else None, value) for value in query.parameters]
-        if is_postgres():
+        if connection.vendor == "postgresql":
             literal = connection.ops.compose_sql  # type: ignore[attr-defined]
-            self._sql %= tuple(literal("%s", [value]) if at is None else f"${at + 1}" for at, value in self._slots)
+            marks = [literal("%s", [value]) if at is None else f"${at + 1}" for at, value in self._slots]
+        else:
+            marks = ["?"] * len(self._slots)
+        self._sql = query.sql % tuple(marks)
 
-    def fetch(self, arguments: list[Any]) -> Rows:
-        if not is_postgres():
+    def fetch(self, connection: BaseDatabaseWrapper, arguments: list[Any]) -> Rows:
+        if connection.connection is None:
+            connection.ensure_connection()
+        if connection.vendor == "postgresql":
+            # PostgreSQL takes longer to plan most of these than to run them, and Django never lets it keep a plan.
+            from psycopg import RawCursor
+
+            with connection.wrap_database_errors, RawCursor(connection.connection) as raw:
+                return raw.execute(self._sql, arguments, prepare=True).fetchall()
+        parameters = [value if at is None else arguments[at] for at, value in self._slots]
+        # Django's cursor costs more than most of these queries do, so it is used only where queries are being logged.
+        if connection.queries_logged:
             with connection.cursor() as cursor:
-                cursor.execute(self._sql, [value if at is None else arguments[at] for at, value in self._slots])
-                return list(cursor.fetchall())
-        # PostgreSQL takes longer to plan most of these than to run them, and Django never lets it keep a plan.
-        from psycopg import RawCursor
-
-        connection.ensure_connection()
-        with connection.wrap_database_errors, RawCursor(connection.connection) as raw:
-            return raw.execute(self._sql, arguments, prepare=True).fetchall()
+                return list(cursor.execute(self.query.sql, parameters))
+        with connection.wrap_database_errors:
+            return list(connection.connection.execute(self._sql, parameters))
 
 
 def _pad(value: Any) -> Any:
@@ -123,7 +133,7 @@ def _stand_ins(shapes: Sequence[Shape]) -> list[object]:
     return stand_ins
 
 
-def _flatten(arguments: Sequence[object]) -> list[object]:
+def _flatten(connection: BaseDatabaseWrapper, arguments: Sequence[object]) -> list[object]:
     """Return the arguments as the database takes them, with each key of a tuple as one of its own."""
     flat: list[object] = []
     for value in arguments:

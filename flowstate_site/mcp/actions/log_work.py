@@ -124,6 +124,8 @@ def _alerted(call: Call, logged: intake.Logged) -> answers.Row:
 
 def _solved_like(problem: Record) -> list[answers.Row]:
     alike = similarity.solved_like(problem)
+    if not alike:
+        return []
     solutions = {solution.problem_id: solution for solution in Solution.objects.filter(problem__in=alike)}
     listed = [
         {"id": other.number, "summary": one_line(other.summary, 160), **rows.solution_in_list(solutions.get(other.pk))}

@@ -4,10 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from flowstate_site.lib.db.prepared import Query, prepared
 from identity.actor import Actor
 from memory.models import Kind, Project, Record
 from memory.models.projects import EVERYWHERE
 from memory.recall import english, index, missing_files, named_files, search, subjects
+from memory.recall.brief import choice
 from memory.recall.brief.queries import LASTING
 from memory.recall.index import Within
 from memory.recall.instructions.lines import NOTHING, Loaded
@@ -19,6 +21,7 @@ from memory.recall.unasked.wording import SILENCE, Recalled
 from memory.text import evidence, injected, limits
 
 KNOWLEDGE = (Kind.DECISION, Kind.LEARNING)
+PROMPTS_KINDS = (*KNOWLEDGE, Kind.PROBLEM)
 FOR_A_FIRST_TASK, FOR_A_PROMPT, FOR_A_FILE, FOR_A_FAILURE = 5, 3, 3, 2
 CANDIDATES = 20
 BESIDE_THE_BEST = 0.4
@@ -58,7 +61,7 @@ def for_prompt(
     query = _as_query(prompt)
     if not prompts.subject_words(query):
         return SILENCE
-    scope = Scope(actor, project, [*KNOWLEDGE, Kind.PROBLEM], only_current=True, shared=_everywhere(project, actor))
+    scope = Scope(actor, project, PROMPTS_KINDS, only_current=True, shared=_everywhere(project, actor))
     # A decision in the app's own files still counts for whether a product was chosen.
     against = [record for record in rivals.decisions(query, scope.within) if record.pk not in loaded.keys]
     muted = Muted.in_project(project.pk)
@@ -134,12 +137,14 @@ def _bearing_on(query: str, scope: Scope, without: frozenset[int]) -> list[Recor
     found = search.by_query(replace(scope, without=without), query, limit=CANDIDATES)
     if not found.records or search.TYPO in found.note:
         return []
-    weighed = prompts.Prompt(query, scope.within, scope.records().current().count())
-    worth_telling = [record.pk for record in _with_something_to_tell(found.records)]
-    surplus = {
-        record.pk: weighed.evidence(record.summary, rest, found.hits[record.pk])
-        for record, rest in index.stored_texts(Record.objects.filter(pk__in=worth_telling))
-    }
+    size = sum(sum(choice.count_current(project, PROMPTS_KINDS).values()) for project in scope.within.projects or ())
+    weighed = prompts.Prompt(query, scope.within, size)
+    worth_telling = _with_something_to_tell(found.records)
+    solutions, attempts = scope.solutions(worth_telling), scope.attempts(worth_telling)
+    surplus = {}
+    for record in worth_telling:
+        rest = index.beside_summary(record, solutions.get(record.pk), attempts[record.pk])
+        surplus[record.pk] = weighed.evidence(record.summary, rest, found.hits[record.pk])
     least = max(0, BESIDE_THE_BEST * max(surplus.values(), default=0))
     return [record for record in found.records if surplus.get(record.pk, -1) >= least]
 
@@ -166,7 +171,12 @@ def _everywhere(project: Project, actor: Actor) -> int | None:
     """Return Everywhere's key, if it has records that the actor may see."""
     if project.is_everywhere or not actor.may_see(EVERYWHERE):
         return None
-    return Record.objects.filter(project__uuid=EVERYWHERE).order_by("project").values_list("project", flat=True).first()
+    return next((key for (key,) in _everywhere_with_records()), None)
+
+
+@prepared
+def _everywhere_with_records() -> Query:
+    return Record.objects.filter(project__uuid=EVERYWHERE).order_by("project").values_list("project")[:1]
 
 
 def _surely_about(file: str, project: Project, within: Within) -> list[Named]:

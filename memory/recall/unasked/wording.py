@@ -47,7 +47,9 @@ def write(heading: str, records: Sequence[Record], project: Project, actor: Acto
     """Word the records, best first. The fewer they are, the more each may say."""
     if not records:
         return SILENCE
-    solutions = {one.problem_id: _solution(one) for one in Solution.objects.filter(problem__in=records)}
+    problems = [record for record in records if record.kind == Kind.PROBLEM]
+    solved = Solution.objects.filter(problem__in=problems) if problems else []
+    solutions = {one.problem_id: _solution(one) for one in solved}
     chosen = [Chosen(Entry.from_record(record), solution=solutions.get(record.pk, "")) for record in records]
     disputes = map(Dispute._make, queries.disputes_over(tuple(record.pk for record in records)))
     attempts = MOST_ATTEMPTS if len(records) == 1 else 2

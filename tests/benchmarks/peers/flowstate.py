@@ -1,12 +1,11 @@
 """FlowState, with its service up and with none running."""
 
-import sys
 import time
 
 import psutil
 
+from tests.benchmarks import seed
 from tests.benchmarks.peers.program import Program, cpu_seconds, timed
-from tests.support import environment
 from tests.support.computer import eventually, has_ended
 
 
@@ -15,8 +14,7 @@ class FlowState(Program):
     filled = "record by record, by the function that `log_work` calls"
 
     def fill(self):
-        seed = [sys.executable, "-m", "tests.benchmarks.seed"]
-        self.computer.run(str(len(self.seeded)), command=seed, cwd=environment.ROOT, timeout=None)
+        seed.fill(self.computer, len(self.seeded))
 
     def open(self):
         return self.computer.window()
