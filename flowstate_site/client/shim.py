@@ -2,6 +2,7 @@
 
 Django and the SDK cost seconds and about 90 MB, so a window loads neither. The shim reads the messages only as far
 as it needs to outlive the service: it keeps the handshake to replay it, and knows which requests await an answer.
+Until it is first connected, it answers the opening requests itself.
 """
 
 import codecs
@@ -15,6 +16,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple, NoReturn
 
+from flowstate_site.client import opening
 from flowstate_site.lib import control, handshake, home, jsonrpc, launch, options, presence
 from flowstate_site.lib.control import Connection, Message
 from flowstate_site.lib.refusal import Refusal
@@ -77,6 +79,8 @@ class Shim:
         }
         self._handshake: Message | None = None
         self._links: list[Link] = []
+        self._is_opening = _will_reach_this_build()
+        self._first_connection = threading.Thread(target=self._connect_ahead, daemon=True)
         self._sending = threading.Lock()  # Held while connecting and sending, which can block.
         self._state = threading.Condition()  # Guards the links' fields and the output. Taken after _sending.
 
@@ -115,11 +119,30 @@ class Shim:
                 jsonrpc.error(None, jsonrpc.INVALID_REQUEST, "Send one JSON object a line. There are no batches.")
             )
         elif isinstance(message.get("id"), str | int) and isinstance(message.get("method"), str):
-            self._request(message["id"], Request(line, message["method"]))
+            if not self._answer_opening(message):
+                self._request(message["id"], Request(line, message["method"]))
         elif message.keys() & {"method", "result", "error"}:
             self._broadcast(line, message)
         else:
             self._answer(jsonrpc.error(message.get("id"), jsonrpc.INVALID_REQUEST, "A request needs a method."))
+
+    def _answer_opening(self, request: Message) -> bool:
+        """Answer a request that needs no service, and connect meanwhile. Return whether it was such a one."""
+        with self._state:
+            result = opening.result_for(request, self._handshake, self._window["tools"]) if self._is_opening else None
+            if result is None:
+                return False
+            if request["method"] == "initialize":
+                self._handshake = request
+            self._answer({"jsonrpc": "2.0", "id": request["id"], "result": result})
+        if not self._first_connection.ident:
+            self._first_connection.start()
+        return True
+
+    def _connect_ahead(self) -> None:
+        with self._sending, suppress(Refusal):  # The first call meets the same refusal, and reports it.
+            if self._is_opening:
+                self._connect()
 
     def _request(self, request_id: str | int, request: Request) -> None:
         with self._sending:
@@ -143,6 +166,9 @@ class Shim:
 
     def _broadcast(self, line: bytes, message: Message) -> None:
         """Pass on a notification or a reply. Neither is worth starting a service for."""
+        with self._state:
+            if self._is_opening:  # The service is told of the handshake once it is there.
+                return
         with self._sending:
             with self._state:
                 links = list(self._links)
@@ -175,10 +201,11 @@ class Shim:
                 presence.hold(self._presence)
                 self._window["presence"] = self._presence.name
         link = Link(self._open_connection())
-        if self._handshake:
-            _send(link, handshake.encode({**self._handshake, "id": REPLAY_ID}))
-            _send(link, handshake.encode({"jsonrpc": "2.0", "method": "notifications/initialized"}))
         with self._state:
+            if self._handshake:
+                _send(link, handshake.encode({**self._handshake, "id": REPLAY_ID}))
+                _send(link, handshake.encode({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+            self._is_opening = False
             self._links.append(link)
         threading.Thread(target=self._listen, args=[link], daemon=True).start()
         if link.connection.status:
@@ -251,6 +278,14 @@ def run(serve_here: ServeHere) -> NoReturn:
     shim.read(source)
     shim.leave()
     _exit()
+
+
+def _will_reach_this_build() -> bool:
+    """Whether the window's calls will be answered by this very program, and not by a team's server or another build."""
+    if options.SERVER.get():
+        return False
+    service = control.published()
+    return not service or service.get("build") == control.this_build() or control.is_outdated(service)
 
 
 def _send(link: Link, line: bytes) -> None:

@@ -6,8 +6,10 @@ import platform
 import shlex
 import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from packaging.requirements import Requirement
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
 
 
 def missing(extra: str, packages: Iterable[str], command: str) -> str:
@@ -34,10 +36,12 @@ def unavailable(extra: str) -> str:
     return f"There is no build of {', '.join(sorted(lacking))} for {here}. docs/systems.md says which Pythons have one."
 
 
-def _requirements(extra: str) -> list[Requirement]:
+def _requirements(extra: str) -> "list[Requirement]":
+    from packaging.requirements import Requirement  # It takes 30 ms to import, which every start would wait for.
+
     everything = map(Requirement, importlib.metadata.requires("flowstate-memory") or ())
     return [each for each in everything if f'extra == "{extra}"' in str(each.marker)]
 
 
-def _applies(requirement: Requirement, extra: str) -> bool:
+def _applies(requirement: "Requirement", extra: str) -> bool:
     return requirement.marker is None or requirement.marker.evaluate({"extra": extra})

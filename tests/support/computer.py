@@ -205,6 +205,8 @@ class Window(apps.Tools):
         self.send("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=client)
         assert "result" in self.receive()
         self.notify("notifications/initialized")
+        self.send("ping")  # The shim answers `initialize` by itself, and this waits until it is connected.
+        assert "result" in self.receive()
         return self
 
     def write(self, raw):

@@ -21,9 +21,6 @@ from memory.text.neutral import neutralise
 from memory.work import edits
 from memory.work.clutter import Flaw
 from review import cleanup, intake
-from review.imports import importer, recognition, sources
-from review.imports.report import Report
-from review.imports.staging import Options
 
 IMPORT_TEXT = 200_000
 MARKDOWN = "flowstate_markdown"
@@ -151,6 +148,11 @@ def import_text(
     kind: Annotated[Kind, Arg(invalid="bad_kind", listed=False)] = Kind.LEARNING,
 ) -> Reply:
     """Queue another tool's memories for review."""
+    # The readers and their parsers are a tenth of all that the service would load at its start.
+    from review.imports import importer, recognition, sources
+    from review.imports.report import Report
+    from review.imports.staging import Options
+
     report = Report()
     with sources.from_text(text) as source:
         contents = recognition.recognise(source)
