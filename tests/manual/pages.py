@@ -74,9 +74,10 @@ def _read_block(block, language, indent):
 
 
 def fill(page, outputs):
-    """Replace what each of the steps shows. `outputs` has pairs of a step and its text, in the page's order."""
+    """Replace what each step shows by its output. Each is saved at once, since a later step may fail."""
     lines = page.read_text(encoding="utf-8").splitlines()
-    for step, output in reversed(outputs):
-        place = slice(step.shown_from, step.shown_from + len(step.shown))
-        lines[place] = textwrap.indent(output, step.indent).splitlines()
-    page.write_text("\n".join([*lines, ""]), encoding="utf-8")
+    length = len(lines)
+    for step, output in outputs:
+        start = step.shown_from + len(lines) - length
+        lines[start : start + len(step.shown)] = textwrap.indent(output, step.indent).splitlines()
+        page.write_text("\n".join([*lines, ""]), encoding="utf-8")

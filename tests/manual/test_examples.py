@@ -24,11 +24,11 @@ def test_a_pages_examples_print_what_it_shows(page, desk, request):
     module = f"tests.manual.scenes.{page.stem.lower().replace('-', '_')}"
     scene = import_module(module) if find_spec(module) else None
 
-    differences = list(running.differences(page, scene, desk))
+    differences = running.differences(page, scene, desk)
 
     if request.config.getoption("--fill", default=False):
         pages.fill(page, differences)
-    elif differences:
+    elif differences := list(differences):
         report = [f"{page.name}:{step.line + 1}: {step.text}\nreally gives:\n{output}" for step, output in differences]
         pytest.fail("\n\n".join(report), pytrace=False)
 
@@ -38,7 +38,7 @@ def test_filling_in_replaces_only_the_output_that_differs(desk, tmp_path):
     right = "$ read -p 'Sure? [y/N] ' word; echo \"key: $word-7\"\nSure? [y/N] y\nkey: <key>\n"
     page.write_text(f"Text.\n\n```console\n{right}$ echo <key> ~\nstale\n```\n")
 
-    pages.fill(page, list(running.differences(page, None, desk)))
+    pages.fill(page, running.differences(page, None, desk))
 
     assert page.read_text() == f"Text.\n\n```console\n{right}$ echo <key> ~\ny-7 /home/you\n```\n"
 
