@@ -89,6 +89,15 @@ def test_the_owners_y_saves_it_and_one_undo_takes_it_all_out(repository):
 
 
 @pytest.mark.long
+def test_no_progress_bar_is_left_in_front_of_the_result(repository):
+    git.add_history(repository, ["Drop the cache"])
+
+    ran = owner.run("learn", "--project", "Atlas", typing=["y"])
+
+    assert "\rSaved 1 record." in ran.screen
+
+
+@pytest.mark.long
 def test_a_no_leaves_nothing_behind(repository):
     git.add_history(repository, ["Drop the cache"])
 

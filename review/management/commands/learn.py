@@ -49,18 +49,20 @@ class Command(base.Command):
             bars.close()
             self.show(findings, with_noise=dry_run)
             if findings.counts and not dry_run:
-                self.take(findings, actor)
+                self.take(findings, actor, bars)
         if findings.gone:
             self.offer_to_retire(findings, actor, dry_run=dry_run)
         if dry_run and (findings.counts or findings.gone):
             self.say("This was a dry run: nothing was changed.")
 
-    def take(self, findings: Findings, actor: Actor) -> None:
+    def take(self, findings: Findings, actor: Actor, bars: progress.Stages) -> None:
         if actor.is_owner:
             console.confirm(terminal.escape(f"Save them in {findings.project.name}?"))
-            self.save(findings.queue(actor), actor)
+        item = findings.queue(actor)
+        bars.close()
+        if actor.is_owner:
+            self.save(item, actor)
         else:
-            item = findings.queue(actor)
             self.say(
                 f"Nothing is saved until you approve it, on the review page or with `flowstate approve {item.pk}`."
             )
