@@ -59,10 +59,12 @@ class Question:
 
 
 QUESTIONS = (
-    Question("research_focus", "Research focus", "What should be researched first? Part topics with commas"),
+    Question("research_focus", "Research focus", "What should be researched first? Separate topics with commas"),
     Question("core_problem", "Core problem", "What is the core problem that the project solves?"),
     Question("ten_x_vision", "Ten-times vision", "What would ten times better than today look like?"),
-    Question("milestones", "Milestones", "Which milestones lead there? In order, parted by commas", state.split_list),
+    Question(
+        "milestones", "Milestones", "Which milestones lead there? List them in order, with commas", state.split_list
+    ),
     Question("test_coverage", "Test coverage target", "How much test coverage do you aim for?", _percentage),
     Question("architecture_pattern", "Architecture", "Which architecture do you have in mind?"),
 )

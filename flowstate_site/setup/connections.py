@@ -92,6 +92,8 @@ def _edit(client: Client, edit_server: Edit, edit_hooks: Edit | None, verb: Verb
             document, existed = Document(path), path.exists()
             notes = [note for change in changes if (note := change(document))]
             if document.text != document.as_found:
+                if verb is Verb.REMOVED:
+                    notes.append("Only FlowState's entries in it.")
                 if not dry_run and (backup := document.save()):
                     notes.append(f"A copy of what it was: {places.abbreviate(backup)}")
                 outcomes.append(Outcome(verb if existed else Verb.CREATED, subject, path, " ".join(notes)))

@@ -248,7 +248,10 @@ def _folders() -> Findings:
         )
     if not tied:
         text = "No project is tied to a folder, so the hooks have no brief to deliver."
-        yield Finding(Level.NOTE, "Folders", text, "Run `flowstate projects bind NAME` in a project's repository.")
+        bind = "`flowstate projects bind NAME` for a project that you have"
+        yield Finding(
+            Level.NOTE, "Folders", text, f"In a repository, run `flowstate projects create NAME .`, or {bind}."
+        )
     else:
         yield from doubts or [Finding(Level.OK, "Folders", f"Tied to projects: {len(tied)}.")]
 

@@ -28,6 +28,10 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+def test_with_no_project_yet_the_fix_for_folders_makes_one(computer):
+    assert "`flowstate projects create NAME .`" in doctor(computer)["Folders"]["fix"]
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="POSIX permissions")
 def test_it_says_when_each_app_last_read_the_brief_and_names_each_fault_with_a_fix_that_works(computer):

@@ -133,6 +133,12 @@ def test_variables_that_move_an_apps_folder_are_followed(home, monkeypatch):
     }
 
 
+def test_the_plan_for_removing_says_that_an_apps_own_file_stays(home):
+    setup("--clients", "claude-code", "--no-hooks")
+
+    assert re.search(r"~/.claude.json\s+Only FlowState's entries", setup("--remove", "--dry-run"))
+
+
 def test_remove_takes_out_only_what_setup_added(home):
     theirs = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo flowstate hook"}]}]}}
     settings = write(home / ".claude/settings.json", text := json.dumps(theirs, indent=4))

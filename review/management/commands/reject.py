@@ -25,11 +25,9 @@ class Command(deciding.Command):
             return decisions.reject(item, by, reason)
 
         def ask(item: Item, by: Decider) -> Decided | None:
-            return (
-                reject(item, by)
-                if console.ask_yes_no(f"Reject #{item.pk} ({kinds.handler_for(item).labels(item).reject})?")
-                else None
-            )
+            label = kinds.handler_for(item).labels(item).reject
+            meaning = "" if label == "Reject" else f" ({label})"
+            return reject(item, by) if console.ask_yes_no(f"Reject #{item.pk}{meaning}?") else None
 
         if flags["group"]:
             self.decide_group(flags, reject)
