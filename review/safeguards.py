@@ -68,6 +68,13 @@ def in_force(project: Project | None) -> InForce:
     return result
 
 
+def describe_source(source: str, project: Project | None) -> str:
+    """Return a clause that says where a setting comes from, or "" if it was set for just what is shown."""
+    if source == "default":
+        return ", by default"
+    return ", as for all projects" if project and source == "install" else ""
+
+
 def parse_level(mode: Mode | None, kinds: Collection[Kind], *, clear: bool) -> Level:
     if bool(mode) == clear:
         raise Refusal("bad_mode", "Give either a mode or `clear`.", f"The modes are {', '.join(Mode.values)}.")

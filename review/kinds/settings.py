@@ -32,7 +32,7 @@ def offer_cards(app: str, *, is_sign_in: bool = True) -> Item:
 @register(ItemKind.SETTING, "review mode", routes=policy.OWNER_ALONE | {Route.POPUP}, icon="setting")
 class ModeChange(Handler):
     def title(self, item: Item) -> str:
-        where = "the whole install" if item.project.is_everywhere else item.project.name
+        where = "all projects" if item.project.is_everywhere else item.project.name
         if item.payload["mode"] == Mode.OFF:
             return f"Turn review off for {where}?"
         return f"Hold less for review in {where}?"

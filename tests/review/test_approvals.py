@@ -131,10 +131,16 @@ def test_tightening_never_waits_and_outdates_a_request_to_loosen(claude):
     assert mode(claude) == "everything"
 
 
+def test_a_projects_status_says_when_it_follows_the_setting_for_all(claude):
+    command("approvals", "on")
+
+    assert command("approvals", "--project", "Atlas").out == "Approvals are on for Atlas, as for all projects.\n"
+
+
 def test_the_status_names_the_projects_that_have_a_setting_of_their_own(claude):
     command("approvals", "on", "--project", "Atlas")
 
     whole_install, atlas = command("approvals").out.splitlines()
 
-    assert whole_install.startswith("Approvals are off for the whole install")
+    assert whole_install.startswith("Approvals are off for all projects, by default.")
     assert atlas == "  Atlas has its own setting: on."

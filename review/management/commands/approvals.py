@@ -29,7 +29,9 @@ class Command(base.Command):
         turn_on = subcommands.add("on", self.turn_on, "Make an app's deletes wait for you.")
         turn_off = subcommands.add("off", self.turn_off, "Let an app delete without asking you.")
         for subparser in (status, turn_on, turn_off):
-            subparser.add_argument("--project", help="its name or id. Without it, the whole install")
+            subparser.add_argument(
+                "--project", help="its name or id. Without it, all that have no setting of their own"
+            )
         for shows in ("popup", "cards"):
             about = f"Keep the {shows} list: the apps in which you can decide review items that way."
             self.add_list_arguments(subcommands.add(shows, None, about), trust.Shows(shows))
@@ -64,8 +66,9 @@ class Command(base.Command):
 
     def show(self, project: Project | None) -> None:
         now = safeguards.in_force(project)
-        where = project.name if project else "the whole install"
-        self.say(f"Approvals are {'on' if now.approvals else 'off'} for {where}, from the {now.approvals_source}.")
+        where = project.name if project else "all projects"
+        source = safeguards.describe_source(now.approvals_source, project)
+        self.say(f"Approvals are {'on' if now.approvals else 'off'} for {where}{source}.")
         if project:
             return
         own = Safeguards.objects.filter(approvals__isnull=False).exclude(project__uuid=EVERYWHERE)
@@ -77,7 +80,7 @@ class Command(base.Command):
         project = self.find_optional_project(project_name, command_line.actor("approvals"))
         actor = command_line.actor("approvals") if is_on else command_line.owner("approvals")
         scope = safeguards.scope(project)
-        where = project.name if project else "the whole install"
+        where = project.name if project else "all projects"
         if not is_on:
             question = f"Drop the setting of {where}?" if is_on is None else f"Turn approvals off for {where}?"
             console.confirm(terminal.escape(f"With approvals off, an app can delete without asking you. {question}"))

@@ -123,7 +123,7 @@ class Command(base.Command):
 
     def mode(self, *, mode: str | None, kinds: list[str], clear: bool, **flags: Any) -> None:
         project = self.find_optional_project(flags["project"], self.reader)
-        where = project.name if project else "the whole install"
+        where = project.name if project else "all projects"
         if kinds and not mode:
             raise Refusal("bad_request", "--kinds goes with a mode.", "Write `flowstate review mode types --kinds …`.")
         if mode or clear:
@@ -132,7 +132,8 @@ class Command(base.Command):
             console.confirm(terminal.escape(f"Set the review mode of {where} to {str(new) or 'none of its own'}?"))
             intake.set_mode(project, new, actor=owner)
         now = safeguards.in_force(project)
-        self.say(f"Review mode of {where}: {now.level}, from the {now.source}. So {Mode(now.level.mode).label}.")
+        source = safeguards.describe_source(now.source, project)
+        self.say(f"Review mode of {where}: {now.level}{source}. So {Mode(now.level.mode).label}.")
 
 
 def _catch_up() -> None:
