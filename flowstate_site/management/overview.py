@@ -22,7 +22,8 @@ class Entry(NamedTuple):
 def list_commands() -> list[Entry]:
     """Return the commands that have a group, in the order of the help."""
     entries = [
-        Entry(name, quick.group, quick_commands.create_parser(name)) for name, quick in quick_commands.COMMANDS.items()
+        Entry(name, quick.group, quick_commands.create_parser(name), notes=quick.notes)
+        for name, quick in quick_commands.COMMANDS.items()
     ]
     for module, app in get_commands().items():
         if not base_command.is_ours(app):

@@ -25,16 +25,19 @@ class QuickCommand(NamedTuple):
     group: Group
     help: str
     flags: dict[str, dict[str, Any]]
+    notes: str
 
 
 COMMANDS: dict[str, QuickCommand] = {}
 
 
-def command(group: Group, about: str, flags: dict[str, dict[str, Any]] | None = None) -> Callable[[Runner], Runner]:
+def command(
+    group: Group, about: str, flags: dict[str, dict[str, Any]] | None = None, *, notes: str = ""
+) -> Callable[[Runner], Runner]:
     """Declare a command under its function's name. Each flag comes with its keywords for `add_argument`."""
 
     def register(run: Runner) -> Runner:
-        COMMANDS[run.__name__] = QuickCommand(run, group, about, flags or {})
+        COMMANDS[run.__name__] = QuickCommand(run, group, about, flags or {}, notes)
         return run
 
     return register
@@ -49,7 +52,16 @@ def create_parser(name: str) -> "ArgumentParser":
     return parser
 
 
-@command(Group.APPS, "Speak MCP on stdin and stdout. This is what an AI app starts.")
+@command(
+    Group.APPS,
+    "Speak MCP on stdin and stdout. This is what an AI app starts.",
+    notes="""
+    It speaks the protocol's revisions from 2024-11-05 to 2025-11-25, and the stateless 2026-07-28. So does `serve`.
+    Over HTTP, the headers `X-FlowState-Model` and `X-FlowState-Workspace` name the model and the computer, and `GET
+    /health` needs no token. A stateless caller is given a `window` in its brief, which it passes back to keep its
+    claims.
+    """,
+)
 def mcp(arguments: list[str]) -> int:
     if arguments:  # An app passes none, and is spared the import of argparse.
         create_parser("mcp").parse_args(arguments)
@@ -66,6 +78,19 @@ def mcp(arguments: list[str]) -> int:
         "--app": {"default": "", "help": "the app that it is installed for, which set-up fills in"},
         "--guards": {"action": "store_true", "help": "only refuse what a guard forbids, and add nothing to the chat"},
     },
+    notes="""
+    It never approves a call. The brief is kept under 9,500 bytes, since some apps cut at about 10,000.
+
+    A chat's first task brings up to five records and later prompts three, a file three, and a failed command two. A
+    prompt must share rare words with a record, or take up what it chose or turned down. The word lists for that are
+    English. A chat is not told a record that it saved itself.
+
+    The hook keeps which records a chat was told, for 14 days. On a computer that has joined a team, the start and end
+    of a prompt or of a failed command's output go to the team's server, which does not store them.
+
+    The reminder counts a chat's commits, or else its edited files, and cannot tell your edits from the AI's. Commits
+    are read from git's reflog, so they are not noticed in a reftable repository.
+    """,
 )
 def hook(arguments: list[str]) -> int:
     if sys.stdin.isatty():

@@ -18,6 +18,17 @@ from review import briefing
 class Command(CountedCommand):
     help = "Print a project's brief, as an AI gets it."
     group = Group.MEMORY
+    notes = """
+    A focus takes up to three fifths of the brief. A brief `--as-of` an earlier day still has today's hard rules, since
+    they bind its reader.
+
+    A record is labelled `only on branch` until that branch is merged, rebased or squashed into the main one. If the
+    label stays wrongly, have your AI mark the record as checked.
+
+    An app's brief leaves out a record while its summary stands in an instruction file that this app loads, such as
+    `AGENTS.md`, `CLAUDE.md`, `GEMINI.md` or Cursor's rules. FlowState cannot tell that you have switched such a file
+    off in the app. Pinned records are always shown, and this command leaves out none.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)

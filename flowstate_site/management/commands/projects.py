@@ -30,6 +30,20 @@ class Command(everyday.MemoryCommand):
     help = "List projects, make one, or tie one to a repository. Its brief is then found from there."
     group = Group.MEMORY
     is_first_in_group = True
+    notes = """
+    A tie covers the whole repository, with its worktrees, its submodules and the clones that have the same `origin`. A
+    fork with its own `origin` is not covered. In a monorepo, use `--subfolder`, and the nearest tie wins. A project can
+    have several folders.
+
+    A folder without git is tied together with the plain folders below it. The tie stops at each repository, so that one
+    to `~/code` does not reach unrelated work. Your home folder cannot be tied.
+
+    A moved repository is found again when a chat or command first starts in it. If you copy one and delete the
+    original, or rename a folder without git, run `bind` again.
+
+    A tie decides whose hard rules a chat gets. So if a project has any, only you can untie it or give one of its
+    folders to another project.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)

@@ -24,6 +24,14 @@ from memory.text.limits import one_line
 class Command(CountedCommand):
     help = "Search the records. An id such as D12 or todo:4 shows that record whole, and no words list the newest."
     group = Group.MEMORY
+    notes = """
+    Results are ranked by BM25, and a word in the summary counts three times. A word also finds longer ones that begin
+    with it, as `auth` finds "authentication". If nothing is found, a short query is tried again with one typo allowed
+    in each word. In a large memory, records that match only a very common word come last.
+
+    A record is about a file if it lists that file or its folder, or names it in its text. With `--as-of`, only whole
+    words match.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)

@@ -15,6 +15,10 @@ from memory.text.limits import one_line
 class Command(CountedCommand):
     help = "List a project's open todos, most pressing first."
     group = Group.MEMORY
+    notes = """
+    An app on HTTP that vanishes keeps its claims until they run out. If it reconnects with the same name, sign-in and
+    computer, it can take one back with `renew`.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)

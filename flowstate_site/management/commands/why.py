@@ -30,6 +30,10 @@ INDENT = " " * 12
 class Command(CountedCommand):
     help = "Tell the story of a file or folder: its decisions, gotchas, problems and commits, oldest first."
     group = Group.MEMORY
+    notes = """
+    It reads the checkout's newest 1,000 commits, whether or not you have run `learn`. So a commit shows here even after
+    you have erased its record. It follows the renames of a file, but not of a folder.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)

@@ -27,6 +27,18 @@ def passage_number(text: str) -> int:
 class Command(base.Command):
     help = "Remember your chats in Claude Code, Codex, Gemini CLI and Cursor. Nothing is read until you switch this on."
     group = Group.MEMORY
+    notes = """
+    Transcripts are read from `~/.claude/projects`, `~/.codex/sessions` and `archived_sessions`, `~/.gemini/tmp` and
+    `~/.cursor/projects`. If you move those with `CLAUDE_CONFIG_DIR`, `CODEX_HOME` or `GEMINI_CLI_HOME`, run `chats on`
+    again. Switching on again also reads what was said while chats were off.
+
+    The apps change these formats without notice. A line that is not understood is skipped and counted, and `doctor`
+    reports it when an app's messages are no longer found. Cursor's reader follows public descriptions, and has not been
+    tried with the app.
+
+    A passage is a message, or about 1,000 characters of a long one. Passages are found by words, and not by meaning. A
+    prompt brings one only if no record bears on it. A computer that has joined a team keeps no chats.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         subcommands = Subcommands(parser, default="status")

@@ -22,6 +22,11 @@ PACKAGES = ("onnxruntime", "tokenizers", "numpy", "huggingface_hub")
 class Command(base.Command):
     help = "Search by meaning, with a model on this computer. Only `enable` downloads anything."
     group = Group.MEMORY
+    notes = """
+    A new record is found by meaning a second or two after it is saved. Any sentence model with `tokenizer.json` and
+    `model.onnx` or `model_quantized.onnx` can be named, but only the default has been tested. That reads a record's
+    first 256 tokens. If the model cannot be loaded, search goes by words and says so.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         subcommands = Subcommands(parser, default="status")

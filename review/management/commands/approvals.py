@@ -21,6 +21,10 @@ class Command(base.Command):
         "review off, wait for you. Loosening anything needs your y."
     )
     group = Group.REVIEW
+    notes = """
+    A popup is the app's own dialog. It and a card are only as honest as the app that shows them, which is why each has
+    a list of trusted apps. An app that signs in with a key or OAuth is listed with `--sign-in`.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         subcommands = Subcommands(parser, default="status")

@@ -12,6 +12,12 @@ from review.management import base
 class Command(base.Command):
     help = "Find duplicate and stale todos, and outdated and misfiled records. It changes none of them."
     group = Group.REVIEW
+    notes = """
+    Two open todos are duplicates if they share 80% of their words, and a todo is stale after 120 untouched days. A
+    record seems outdated if it came unasked ten times in four weeks although its files are gone, its branch was not
+    merged in 90 days, or its paths and settings were not checked in 180. A record is misfiled if it names one other
+    project and not its own.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--project", required=True, help="its name or id")

@@ -19,6 +19,16 @@ from review import capture
 class Command(base.Command):
     help = "Log new commits as changes. It is off until you enable it for a project."
     group = Group.TRANSFER
+    notes = """
+    It takes the commits of the branch that is checked out, and writes as the app `git-capture`, so the review mode and
+    a pause apply. Earlier commits are for `learn`.
+
+    A commit is known by its author's date and its subject, so one with a reworded subject is captured again. An amended
+    body updates the record, unless you have edited it. The former body stays in the history.
+
+    A capture that was enabled in version 3.0.0 takes only subjects, until you run `enable --bodies` at a terminal.
+    `learn` then adds the bodies that are missing.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--project", help="default: all for status and run, else this folder's")

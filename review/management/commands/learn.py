@@ -30,6 +30,15 @@ class Command(base.Command):
         "It shows what it found, and saves that as one import on your y. A second run adds only what is new."
     )
     group = Group.MEMORY
+    notes = """
+    A commit's body is cut at 4,000 characters, and it lists at most 20 files. A commit that looks like noise is still
+    kept if its body explains enough. The patterns for noise are English. In a shallow clone, run `git fetch
+    --unshallow` first.
+
+    What you deleted or erased is not brought in again. When a line has left its instruction file, `learn` offers to
+    delete its record; pin or confirm the record to keep it. `learn` proposes no hard rules: for those, `import` the
+    file first.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--project", help="default: the one that this folder is tied to")

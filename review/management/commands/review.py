@@ -27,6 +27,15 @@ class Command(base.Command):
     help = "See what waits for you, and set the review mode. It also decides the records of a session, one by one."
     group = Group.REVIEW
     is_first_in_group = True
+    notes = """
+    Where new records wait, so do new words for an old one. A status, priority, claim, link, attempt or solution is
+    saved at once in every mode. In Everywhere, an app's records always wait. An app that asks to hold less than a mode
+    that you chose has to wait for you too.
+
+    An item is decided once. If what it asks about has changed since, approving does nothing and names the difference.
+    Keeping a summary or approving an import does not make its records your own words, and neither does an answer that
+    an app passed on.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--project", help="its name or id, for the list and the mode")

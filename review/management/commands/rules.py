@@ -22,6 +22,33 @@ from review import cleanup
 class Command(base.Command):
     help = "List, add or remove hard rules, and the guards that enforce them. A change needs your y in a real terminal."
     group = Group.REVIEW
+    notes = """
+    A rule can block 20 commands and paths. A guard has no exceptions, so you cannot block a command and allow one form
+    of it. It does not see into scripts, aliases or `ssh`.
+
+    | `--block-command` | Also stops | Lets through |
+    |---|---|---|
+    | `git push --force` | `git -C web push -f` | `--force-with-lease`, `--dry-run` |
+    | `git push --force*` | `git push --force-with-lease` | |
+    | `pnpm dev` | `pnpm run dev` | `pnpm build --mode dev` |
+    | `python` | `python3`, `.venv/bin/python` | `uv run python` |
+    | `git stash` | `git stash pop` | `git stash list` |
+    | `psql "*DROP TABLE*"` | `psql -c "DROP TABLE users"` | SQL in lower case, or in a file |
+
+    | `--block-path` | Stops changes to |
+    |---|---|
+    | `migrations/000*` | Such files in any folder |
+    | `./Makefile` | That file at the top of the repository |
+    | `vendor` | Each file or folder of that name, and all in it |
+    | `docs/**/*.pdf` | Such files at any depth. `*` and `?` stay within one name |
+    | `~/.ssh` | That full path |
+
+    Removing a folder with a guarded file in it is stopped too. Files in folders that tools fill, such as `node_modules`
+    or `.git`, count only if the guard names that folder.
+
+    If the hook cannot read the guards, it lets the call through, and `doctor` and the next brief say so. On a team,
+    guards are set on the server, and the last ones that were fetched hold while it is away.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--project", help="its name or id. Everywhere's rules hold in every project")

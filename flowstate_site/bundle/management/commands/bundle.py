@@ -15,6 +15,14 @@ from flowstate_site.updates import installation
 class Command(base_command.Command):
     help = "Build the extension for Claude Desktop. It packs this clone's last commit into one .mcpb file."
     group = Group.START
+    notes = """
+    The file is an [MCPB](https://github.com/modelcontextprotocol/mcpb) 0.4 bundle, whose locked packages the app
+    installs with its own uv. The same commit and origin give the same bytes, so anyone can check a published file by
+    building it again.
+
+    If another app is already connected to a FlowState, the extension runs that one. If Claude Desktop itself is, the
+    extension offers no tools. With the Microsoft Store's build of the app, the desktop shortcut may not work.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         about = "default: dist/flowstate-VERSION.mcpb in the clone"

@@ -27,6 +27,26 @@ class Command(base.Command):
     )
     group = Group.KICKOFF
     is_first_in_group = True
+    notes = """
+    In the interview, Enter keeps the answer in brackets and `-` gives none. There may be 10 topics and 30 milestones.
+    Piped answers count as an app's. Running `init` again replaces the decisions whose answers have changed.
+
+    Research makes one call of 3 turns for each topic, and strategy one call of 5. Each prompt has your answers, the
+    hard rules and the 15 best matches from this project. `claude` runs with `--print`, without MCP servers and without
+    the folder's own settings. It stops once it has passed the budget, so the turn that passes it is still paid for. A
+    failed step is logged as a problem. Erasing a record does not change the files that were written: run `context`, and
+    edit the reports and `flowstate.json` yourself.
+
+    `flowstate.json` is one JSON object, in format `version` 0.2.0. It remembers the flags, and the value `none` forgets
+    one.
+
+    - `tools` has the steps `context`, `research`, `strategy`, `gsd` (the plan) and `discipline`, each with its
+      `status`, the files that it wrote as `artifacts`, and any `error`. Delete an entry to run that step again.
+    - `interview` has `research_focus`, `core_problem`, `ten_x_vision`, `milestones`, `test_coverage` and
+      `architecture_pattern`.
+    - `preferences` has `project_name`, `model`, `effort`, `max_budget_usd`, `dry_run` and `skip_interview`.
+    - `context_files` lists the paths of the context files.
+    """
 
     def handle(self, *args: Any, **flags: Any) -> None:
         actor = self.checked_writer("init")

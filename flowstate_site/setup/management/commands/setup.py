@@ -46,6 +46,18 @@ class Command(base_command.Command):
     )
     group = Group.START
     is_first_in_group = True
+    notes = """
+    Away from a terminal it goes ahead without asking. Run it again after you move FlowState or its data. Your choices
+    about hooks are kept. `--no-hooks` also switches the guards off.
+
+    The copy of a changed file is `FILE.flowstate-backup-TIME`. A file that cannot be parsed or written, or in which
+    another program's server is named `flowstate`, is left alone and reported as `FAILED`. An entry that connects over
+    HTTP is never changed. Variables that move an app's folder, such as `CLAUDE_CONFIG_DIR` and `CODEX_HOME`, are
+    followed.
+
+    Uninstalling Claude Code's plugin leaves its copy of FlowState in `~/.local/share/flowstate/plugin`, so that your
+    other apps go on working. `--install-skill` then gives Claude Code the skill again.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
