@@ -54,6 +54,18 @@ def test_llms_txt_lists_every_page_of_the_manual():
     assert listed == {path.name for path in ROOT.glob("docs/*.md")}
 
 
+def test_the_readme_lists_every_page_of_the_manual():
+    table = (ROOT / "README.md").read_text(encoding="utf-8").partition("## Manual")[2]
+
+    assert set(re.findall(r"\]\(docs/(\S+?)\)", table)) == {path.name for path in ROOT.glob("docs/*.md")}
+
+
+def test_every_picture_is_on_a_page():
+    manual = "".join(path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+
+    assert set(re.findall(r"pictures/(\S+?)\)", manual)) == {path.name for path in ROOT.glob("docs/pictures/*")}
+
+
 def test_every_path_that_the_architecture_names_exists():
     paths = re.findall(rf"`((?:{'|'.join(PACKAGES)}|tests)/[a-z_/.\d]*)`", page("architecture.md"))
 

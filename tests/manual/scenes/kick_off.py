@@ -1,0 +1,5 @@
+from tests.manual import atlas
+
+
+def prepare(desk):
+    atlas.repository(desk)

@@ -1,0 +1,6 @@
+from tests.manual import atlas
+
+
+def prepare(desk):
+    desk.computer.environment["FLOWSTATE_TOOLS"] = "full"
+    atlas.empty_project(desk)
