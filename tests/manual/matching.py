@@ -48,7 +48,7 @@ class Matcher:
 
     def _line(self, line, new_names):
         if line == LEFT_OUT:
-            return r"(?s:.*?)"
+            return r"(?m:^|$)(?s:.*?)(?m:^|$)"  # Whole lines, so that the lines around it are whole too.
         pattern, end = "", 0
         for piece in _PIECE.finditer(line):
             pattern += re.escape(line[end : piece.start()]) + self._piece(piece, new_names)

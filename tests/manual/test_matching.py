@@ -27,6 +27,8 @@ def test_these_match(shown, output):
         ("3 records", "4 records"),
         ("Saved.", "Saved.\nBut not on disk."),
         ("Saved as ...", "Saved as D12\nBut not on disk."),
+        ("...\n3 records", "First\n13 records"),
+        ("Saved\n...", "Saved nothing\nLast"),
         ("...", "Anything"),
         ("", "A warning"),
         ("A record", ""),
