@@ -18,6 +18,10 @@ MOST_CALLS = 100_000
 class Command(base.Command):
     help = "See which app did what, and pause or resume one."
     group = Group.REVIEW
+    notes = """
+    The activity log has each call's app, result and record ids, and never any text. Pausing an app releases its claims,
+    and also stops other apps that use the same key. Its hooks still bring it records.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         subcommands = Subcommands(parser, default="list")

@@ -29,8 +29,7 @@ class Command(base.Command):
     is_first_in_group = True
     notes = """
     Where new records wait, so do new words for an old one. A status, priority, claim, link, attempt or solution is
-    saved at once in every mode. In Everywhere, an app's records always wait. An app that asks to hold less than a mode
-    that you chose has to wait for you too.
+    saved at once in every mode. If an app asks to hold less than a mode that you chose, that request waits for you.
 
     An item is decided once. If what it asks about has changed since, approving does nothing and names the difference.
     Keeping a summary or approving an import does not make its records your own words, and neither does an answer that
