@@ -238,9 +238,8 @@ def _fetch_all(own: Membership, folder: Path) -> Store:
     sizes = carrier.look() if own.is_git or FolderCarrier(Path(own.place)).folder.is_dir() else {}
     if not any(name.endswith(cards.ENDING) for name in sizes):
         message = f"No computer syncs through {own.shown_place}, or its files have not arrived yet. {UNCHANGED}"
-        raise Refusal(
-            "sync_failed", message, "Check the place. On the first computer, run `flowstate sync setup PLACE`."
-        )
+        next_step = "If the first computer has run `flowstate sync setup`, wait for its files, or check the place."
+        raise Refusal("sync_failed", message, next_step)
     read = Cards(own, carrier, sizes)
     if len(own.computers) == 1 or read.shut_out_by or not any(map(own.is_safe, own.keys)):
         message = f"That code does not open the files in {own.shown_place}. {UNCHANGED}"

@@ -65,16 +65,16 @@ def _check_not_in_use(row: Journaled) -> None:
     if isinstance(row, Rule | Link):
         if row.removed_at:
             return
-        verb = "Remove"
+        next_step = "Remove it first."
     elif isinstance(row, Item) and row.conflict_id:
         raise Refusal("bad_request", f"{row.reference} belongs to a conflict.", "It goes when either side is erased.")
     elif isinstance(row, Item):
         if row.status == Item.Status.REJECTED or not (row.is_pending or row.kind == ItemKind.IMPORT):
             return
-        verb = "Reject" if row.is_pending else "Undo"
+        next_step = "Reject it first." if row.is_pending else "Undo it first."
     else:
-        verb = "Delete"
-    raise Refusal("bad_request", f"{row.reference} is still in use. Nothing was erased.", f"{verb} it first.")
+        next_step = "Delete it first, on your pages or through an app."  # No command deletes.
+    raise Refusal("bad_request", f"{row.reference} is still in use. Nothing was erased.", next_step)
 
 
 def _with_dependants(scope: Scope, deleted: DeletedRows) -> Scope:

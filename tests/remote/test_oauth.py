@@ -282,3 +282,11 @@ def test_of_many_guesses_at_once_five_are_tried_and_the_lock_ends_with_time_or_a
     ran = owner.run("remote", "passphrase", typing=["a quite different one"] * 2)
     assert ("different" in ran.screen, PassphraseMiss.objects.count()) == (False, 0)
     assert "not the passphrase" in server.consent(client_id).text
+
+
+@pytest.mark.long
+def test_only_a_changed_passphrase_is_said_to_leave_apps_signed_in(computer, already_migrated):
+    first, second = (owner.run("remote", "passphrase", typing=[PASSPHRASE] * 2, computer=computer) for _ in range(2))
+
+    assert "signed in" not in first.screen
+    assert "Apps stay signed in" in second.screen

@@ -238,7 +238,11 @@ def test_only_the_owner_erases_and_only_what_is_no_longer_in_use(claude):
 
     assert "real terminal" in owner.piped("erase", "todo:1").screen
     assert "Not confirmed" in owner.run("erase", "todo:1", typing=["n"]).screen
-    for name, cause in [("todo:2", "Delete it first"), ("rule:1", "Remove it first"), ("todo:9", "no trace")]:
+    for name, cause in [
+        ("todo:2", "Delete it first, on your pages"),
+        ("rule:1", "Remove it first"),
+        ("todo:9", "no trace"),
+    ]:
         with pytest.raises(Refusal, match=cause):
             command("erase", "todo:1", name, "--dry-run")
     assert not Change.objects.filter(is_erased=True).exists()

@@ -206,3 +206,10 @@ def test_a_members_odd_card_is_named(desk, laptop):
     for oddity in oddities:
         name = laptop.do("tests.sync.misbehaving.write_card", **oddity)
         assert f"{name} is whole, but has content that FlowState does not write" in desk.sync(), oddity
+
+
+def test_joining_before_the_files_have_arrived_says_to_wait_for_them(desk, new_machine, tmp_path):
+    (tmp_path / "Still empty").mkdir()
+
+    with pytest.raises(Refusal, match="wait for its files"):
+        new_machine("laptop").join(tmp_path / "Still empty", desk.code())

@@ -58,11 +58,15 @@ class Command(SignInsCommand):
 
     def passphrase(self, **flags: Any) -> None:
         command_line.owner(self.name)
+        was_set = passphrase.is_set()
         try:
             passphrase.change(getpass("New passphrase: "), getpass("The same passphrase: "))
         except (EOFError, UnicodeError) as error:
             raise Refusal("bad_request", "No passphrase was read. Nothing was changed.", "Run it again.") from error
-        self.say("It is set. Apps that have signed in stay so, and the tunnel page asks for it anew.")
+        if was_set:
+            self.say("The passphrase is changed. Apps stay signed in, and browsers have to give the new one.")
+        else:
+            self.say("The passphrase is set. You will be asked for it when an app signs in.")
 
     def rename(self, *, old: str, new: str, **flags: Any) -> None:
         credential = keys.find(old, self.credentials())

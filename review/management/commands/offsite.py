@@ -60,7 +60,7 @@ class Command(base.Command):
         if dry_run:
             self.say("Nothing was changed.")
         else:
-            self.say("Each nightly backup is pushed there, and `flowstate backup --offsite` pushes one now.")
+            self.say("Each daily backup is pushed there, and `flowstate backup --offsite` pushes one now.")
             self.say(offsite.SAVE_THE_CODE)
 
     def push(self, *, dry_run: bool, replace_newer: bool, **flags: Any) -> None:
