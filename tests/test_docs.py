@@ -5,6 +5,7 @@ import re
 import pytest
 
 from flowstate_site.management import quick_commands
+from flowstate_site.reference.management.commands import reference
 from tests.support.environment import ROOT
 
 PACKAGES = ["flowstate_site", "identity", "memory", "relay", "review"]
@@ -14,7 +15,7 @@ def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", ["tools", "commands", "settings", "apps"])
+@pytest.mark.parametrize("name", reference.PAGES)
 def test_each_reference_is_current(computer, name):
     assert page(f"{name}.md") == computer.run("reference", name).stdout, f"Run `reference {name} > docs/{name}.md`."
 
@@ -26,12 +27,26 @@ def test_every_command_is_in_the_help_and_so_in_the_reference():
     assert set(re.findall(r"^## (.+)", page("commands.md"), re.M)) == commands
 
 
+def product_source():
+    paths = (path for name in PACKAGES for path in (ROOT / name).rglob("*.py"))
+    return "".join(path.read_text(encoding="utf-8") for path in paths if path.parent.name != "reference")
+
+
+def documented_error_codes():
+    return set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (`[^|]+)", page("errors.md"), re.M))))
+
+
 def test_every_error_code_is_documented():
-    source = "".join(path.read_text(encoding="utf-8") for name in PACKAGES for path in (ROOT / name).rglob("*.py"))
-    codes = set(re.findall(r'(?:Refusal\(\s*|missing=|invalid=)"(\w+)"', source))
+    codes = set(re.findall(r'(?:Refusal\(\s*|missing=|invalid=)"(\w+)"', product_source()))
 
     assert "too_long" in codes
-    assert [code for code in codes if f"`{code}`" not in page("calls.md")] == []
+    assert codes - documented_error_codes() == set()
+
+
+def test_every_documented_error_code_is_still_in_use():
+    source = product_source()
+
+    assert [code for code in documented_error_codes() if f'"{code}"' not in source] == []
 
 
 def test_every_link_between_pages_leads_to_a_file_and_a_heading_that_exist():

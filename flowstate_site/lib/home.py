@@ -14,34 +14,6 @@ PROFILES = "profiles"
 
 DEMO_MARK = "demo"
 """The file by which the demo's folder is known. No real data folder has it."""
-CONTENTS = (
-    "memory.sqlite3*",
-    "chats.sqlite3*",
-    "config.json*",
-    ".env",
-    ".machine-id",
-    "offsite.json",
-    "update.json",
-    "first-run",
-    "installation.json",
-    "path-link",
-    "restored-*",
-    "unfinished-restore*",
-    "last-seen*",
-    "repositories",
-    "guards",
-    "attachments",
-    "backups",
-    "credentials",
-    "logs",
-    "models",
-    PROFILES,
-    "relay",
-    "relay-server",
-    "run",
-    "sync*",
-)
-"""All that FlowState keeps at the top of the folder."""
 
 
 def absolute(path: str, base: Path | None = None) -> Path:

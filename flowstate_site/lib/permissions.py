@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from flowstate_site.lib import home, options
+from flowstate_site.lib import folder_contents, home, options
 
 OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
@@ -24,7 +24,7 @@ def data_paths(*, with_strangers: bool) -> list[Path]:
     folder, database = home.data_folder(), options.database_file()
     paths = [path for end in ("", "-wal", "-shm") if (path := database.with_name(database.name + end)).exists()]
     if folder.is_dir():
-        ours = [path for pattern in home.CONTENTS for path in folder.glob(pattern)]
+        ours = [path for pattern in folder_contents.ENTRIES for path in folder.glob(pattern)]
         is_all_ours = with_strangers or set(folder.iterdir()) <= {*ours, *paths}
         paths += [folder] if is_all_ours and not is_shared(folder) else ours
     return list(dict.fromkeys(inner for path in paths for inner in tree(path)))

@@ -35,13 +35,13 @@ def test_every_table_is_exported_or_known_not_to_be_memory_and_every_field_is_do
     ours = [
         model._meta for model in apps.get_models() if model._meta.app_label in ("identity", "memory", "review", "relay")
     ]
-    manual = (ROOT / "docs" / "export-format.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "export-types.md").read_text(encoding="utf-8")
 
     assert {meta.label_lower for meta in ours if meta.model_name not in NOT_MEMORY} == set(archive.TYPES.values())
     for name in archive.TYPES:
-        row = re.search(rf"^\| `{name}` \|.*", manual, re.M)[0]
+        section = re.search(rf"^## {name}\n[^#]*", manual, re.M)[0]
         own = archive.columns(name).keys() - {"id", "uuid", "created_at", "updated_at"}
-        assert own - set(re.findall(r"`(\w+)`", row)) == set(), name
+        assert own - set(re.findall(r"`(\w+)`", section)) == set(), name
 
 
 @pytest.mark.long

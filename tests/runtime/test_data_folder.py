@@ -11,9 +11,8 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 
-from flowstate_site.lib import home, private_files
+from flowstate_site.lib import folder_contents, private_files
 from memory.work import records
-from tests.support import environment
 from tests.support.computer import Computer, eventually
 from tests.support.environment import posix_only
 
@@ -167,15 +166,9 @@ def test_a_copied_folder_works_on_a_new_machine_and_is_closed_again_and_has_its_
         assert "Use Postgres" in new.window().brief()
         assert new.status()["instance"] == (moved / ".machine-id").read_text()
         assert {mode(path) & 0o077 for path in [moved, *moved.rglob("*")]} == {0}
-        assert set(moved.iterdir()) == {path for pattern in home.CONTENTS for path in moved.glob(pattern)}
+        assert set(moved.iterdir()) == {path for name in folder_contents.ENTRIES for path in moved.glob(name)}
     finally:
         new.shut_down()
-
-
-def test_the_manual_maps_every_file():
-    manual = (environment.ROOT / "docs" / "data-folder.md").read_text(encoding="utf-8")
-
-    assert [name for name in home.CONTENTS if f"`{name.rstrip('*')}" not in manual] == []
 
 
 def test_a_fault_is_logged_without_the_records_words(claude, monkeypatch):

@@ -1,11 +1,11 @@
+from importlib import import_module
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib import base_command
-from flowstate_site.reference import apps, commands, settings, tools
 
-PAGES = {"tools": tools.page, "commands": commands.page, "settings": settings.page, "apps": apps.page}
+PAGES = ["tools", "commands", "settings", "apps", "errors", "limits", "files", "export-types"]
 
 
 class Command(base_command.Command):
@@ -15,4 +15,6 @@ class Command(base_command.Command):
         parser.add_argument("page", choices=PAGES)
 
     def handle(self, *args: Any, page: str, **options: Any) -> None:
-        self.stdout.write(PAGES[page]())
+        # `flowstate --help` loads every command, and these modules import most of FlowState between them.
+        module = import_module(f"flowstate_site.reference.{page.replace('-', '_')}")
+        self.stdout.write(module.page())
