@@ -1,4 +1,10 @@
 # A team's server with its database. docs/teams.md says what goes into .env, and how to let people in.
+#
+# - Settings: put them under `environment` in a compose.override.yaml.
+# - Backups: they are made daily. Copy them off with `docker compose cp flowstate:/data/backups FOLDER`, since
+#   `docker compose down --volumes` deletes both them and the database.
+# - Updating: check the newer release out, and run the `up` command again. The database is backed up and migrated.
+# - The database takes its password at the first start only. To change it later, run ALTER ROLE as well.
 name: flowstate
 
 services:

@@ -187,16 +187,22 @@ _PORT = "a port number from 0 to 65535"
 
 DB = Option("db", "", str, "a file", "The database file")
 DATABASE_URL = Option(
-    "database_url", "", database_url.checked_url, database_url.EXPECTS, "A PostgreSQL database, instead"
+    "database_url",
+    "",
+    database_url.checked_url,
+    database_url.EXPECTS,
+    "A PostgreSQL database to use instead of the file",
 )
 SERVER = Option("server", "", _server, "an https address without a path", "The team's server that the apps here use")
-SERVER_CA_FILE = Option("server_ca_file", "", str, "a file", "Certificate authorities to trust for that server")
+SERVER_CA_FILE = Option("server_ca_file", "", str, "a file", "Certificate authorities to trust for the team's server")
 SERVICE = Option("service", True, _switch, "on or off", "Whether app windows share one service")
 HOOKS = Option("hooks", True, _switch, "on or off", "Whether set-up installs the hooks")
 RECALL = Option(
     "recall", True, _switch, "on or off", "Whether the hooks speak for prompts, files, failed commands and subagents"
 )
-RECALL_SECONDS = Option("recall_seconds", 1.0, _duration, _SECONDS, "Seconds after which one of those gives up")
+RECALL_SECONDS = Option(
+    "recall_seconds", 1.0, _duration, _SECONDS, "Seconds that a hook may look for records before it gives up"
+)
 REMIND = Option("remind", False, _switch, "on or off", "Whether the hook mentions unlogged work when a turn ends")
 OFFER_MEANING = Option("offer_meaning", True, _switch, "on or off", "Whether set-up offers search by meaning")
 MEANING_MODEL = Option("meaning_model", "", str, "a name or a folder", "The model that `meaning enable` takes")
@@ -214,18 +220,22 @@ SELF_UPDATE = Option(
 )
 GITHUB_API = Option("github_api", "https://api.github.com", _address, "an https address", "Where GitHub's API is")
 
-CLAUDE_BIN = Option("claude_bin", "", str, "a program", "The `claude` that a kick-off asks")
-CLAUDE_TIMEOUT = Option("claude_timeout", 300.0, _duration, _SECONDS, "Seconds that one of its calls may take")
+CLAUDE_BIN = Option("claude_bin", "", str, "a program", "The `claude` program that a kick-off runs")
+CLAUDE_TIMEOUT = Option("claude_timeout", 300.0, _duration, _SECONDS, "Seconds that a kick-off waits for each answer")
 CLAUDE_TOOLS: Option[list[str]] = Option(
-    "claude_tools", ["Read", "Glob", "Grep", "WebSearch"], _tools, "tool names parted by commas, or none", "Its tools"
+    "claude_tools",
+    ["Read", "Glob", "Grep", "WebSearch"],
+    _tools,
+    "tool names parted by commas, or none",
+    "The tools that `claude` may use in a kick-off",
 )
 
 # Each window has its own values of these.
 TOOLS = Option("tools", "default", _profile, "core, default or full", "Which tools apps are shown")
 MODEL = Option("model", "", str, "a name", "The model to record for an app that names none")
-WORKSPACE = Option("workspace", "", str, "a name", "The machine name to record")
+WORKSPACE = Option("workspace", "", str, "a name", "The computer's name in the history")
 CALL_TIMEOUT = Option("call_timeout", 15.0, _duration, _SECONDS, "Seconds that a tool call may take")
-IDLE_MINUTES = Option("idle_minutes", 120.0, _duration, _MINUTES, "Minutes that a session outlasts its last call")
+IDLE_MINUTES = Option("idle_minutes", 120.0, _duration, _MINUTES, "Minutes without a call after which a session ends")
 
 # A service that an app started reads these from the files alone.
 PORT: Option[int | None] = Option("port", None, _port, _PORT, "The port for MCP over HTTP")
@@ -237,41 +247,59 @@ SERVICE_IDLE_SECONDS = Option(
     "service_idle_seconds", 180.0, _duration, _SECONDS, "Seconds that an unused service stays up"
 )
 REAP_SECONDS = Option("reap_seconds", 60.0, _duration, _SECONDS, "Seconds between looks at scheduled jobs")
-JOBS = Option("jobs", True, _switch, "on or off", "Off leaves the database's scheduled jobs to `qcluster`")
+JOBS = Option("jobs", True, _switch, "on or off", "Whether the service runs the scheduled jobs, rather than `qcluster`")
 STALE_DAYS = Option("stale_days", 60, _days, _DAYS, "Days until an unchecked fact counts as stale")
 ACTIVITY_DAYS = Option("activity_days", 90, _days, _DAYS, "Days that the activity log is kept")
 _RATE = "a whole number from 1 to 1000000"
 RATE_LIMIT = Option("rate_limit", 300, _rate, _RATE, "Requests a minute for each key or token")
 RATE_LIMIT_ANON = Option("rate_limit_anon", 60, _rate, _RATE, "Requests a minute for an address that has no token")
-LAN_PROXY = Option("lan_proxy", False, _switch, "on or off", "Whether every HTTP caller counts as on another computer")
+LAN_PROXY = Option(
+    "lan_proxy",
+    False,
+    _switch,
+    "on or off",
+    "Whether to treat every HTTP caller as another computer, as behind a proxy",
+)
 
 # The options below are only for `flowstate serve`.
-TRANSPORT = Option("transport", "stdio", _transport, "stdio or http", "What `flowstate` alone speaks")
-HOST = Option("host", "127.0.0.1", lambda text: text.strip("[]"), "an address", "The address that `serve` listens on")
-TLS_CERT = Option("tls_cert", "", str, "a file", "Its certificate")
-TLS_KEY = Option("tls_key", "", str, "a file", "That certificate's key")
-PUBLIC_URL = Option("public_url", "", _public_url, "an https address without a path", "The address of your tunnel")
-PUBLIC_PORT = Option("public_port", 8766, _port, _PORT, "The port that the tunnel leads to")
-PUBLIC_HOST = Option(
-    "public_host", "127.0.0.1", lambda text: text.strip("[]"), "an address", "The address of that port"
+TRANSPORT = Option(
+    "transport", "stdio", _transport, "stdio or http", "What `flowstate` speaks when an app starts it with no command"
 )
-TEAM = Option("team", False, _switch, "on or off", "Whether keys work there, so that teammates can join")
-TEAM_PAGES = Option("team_pages", False, _switch, "on or off", "Whether the passphrase opens all pages there")
-ALLOW_MASTER_TOKEN = Option("allow_master_token", False, _switch, "on or off", "Whether the shared token works there")
+HOST = Option("host", "127.0.0.1", lambda text: text.strip("[]"), "an address", "The address that `serve` listens on")
+TLS_CERT = Option("tls_cert", "", str, "a file", "The certificate with which `serve` speaks HTTPS")
+TLS_KEY = Option("tls_key", "", str, "a file", "The key of the HTTPS certificate")
+PUBLIC_URL = Option(
+    "public_url", "", _public_url, "an https address without a path", "The address of your tunnel or proxy"
+)
+PUBLIC_PORT = Option("public_port", 8766, _port, _PORT, "The public port, to which the tunnel leads")
+PUBLIC_HOST = Option(
+    "public_host",
+    "127.0.0.1",
+    lambda text: text.strip("[]"),
+    "an address",
+    "The address that the public port listens on",
+)
+TEAM = Option("team", False, _switch, "on or off", "Whether keys work on the public port, so that teammates can join")
+TEAM_PAGES = Option(
+    "team_pages", False, _switch, "on or off", "Whether the passphrase opens all pages on the public port"
+)
+ALLOW_MASTER_TOKEN = Option(
+    "allow_master_token", False, _switch, "on or off", "Whether the shared token works on the public port"
+)
 _HOSTS = "host names, parted by commas"
 REDIRECT_HOSTS: Option[list[str]] = Option(
-    "redirect_hosts", [], _hosts, _HOSTS, "More hosts that OAuth may lead back to"
+    "redirect_hosts", [], _hosts, _HOSTS, "More hosts to which an OAuth sign-in may be sent"
 )
 METADATA_HOSTS: Option[list[str]] = Option(
-    "metadata_hosts", [], _hosts, _HOSTS, "More hosts whose apps describe themselves"
+    "metadata_hosts", [], _hosts, _HOSTS, "More hosts from which an app's OAuth metadata may be fetched"
 )
 
 # The options below are for a trial, or a relay that is laid out otherwise. Enrolling saves their values.
 RELAY_DIR = Option("relay_dir", "", str, "a folder", "Where the relay's keys are kept, instead of the data folder")
 RELAY_DOMAIN = Option("relay_domain", "", str, "a domain", "The relay to enrol with")
 _HTTPS = "an https address, or http on 127.0.0.1"
-RELAY_API = Option("relay_api", "", _address, _HTTPS, "Where that relay's API is")
-RELAY_TUNNEL = Option("relay_tunnel", "", str, "HOST:PORT", "Where its tunnel is")
+RELAY_API = Option("relay_api", "", _address, _HTTPS, "Where the relay's API is")
+RELAY_TUNNEL = Option("relay_tunnel", "", str, "HOST:PORT", "Where the relay takes its devices' connections")
 RELAY_TUNNEL_SNI = Option("relay_tunnel_sni", "", str, "a host name", "The name on the tunnel's certificate")
 RELAY_CA_FILE = Option("relay_ca_file", "", str, "a file", "Certificate authorities to trust for the relay")
 RELAY_ACME_DIRECTORY = Option("relay_acme_directory", "", _address, _HTTPS, "Where certificates come from")

@@ -8,18 +8,22 @@ from argparse import SUPPRESS, Action, ArgumentParser
 from collections.abc import Iterator
 
 from flowstate_site.lib import subcommands
-from flowstate_site.management import overview
+from flowstate_site.management import common_flags, overview
 
 WIDTH = 100
 INTRODUCTION = """\
 # Commands
 
 Written by `python3 manage.py reference commands > docs/commands.md`.
-[Running it](running.md#commands) has what all commands share. A flag may stand anywhere after the command's name."""
+
+A flag may stand anywhere after the command's name. A command that is refused says why on stderr and exits with 1, and
+one that is malformed exits with 2. Some need [a real terminal](running.md#commands). All take these flags:
+"""
 
 
 def page() -> str:
-    parts = [INTRODUCTION]
+    shared = [f"- `{'|'.join(names)} {value}`: {about}" for names, (value, about) in common_flags.FLAGS.items()]
+    parts = ["\n".join([INTRODUCTION, *shared])]
     for command in overview.list_commands():
         parts.append(f"## {command.name}")
         parts += _describe(command.parser, inspect.cleandoc(command.notes))

@@ -7,29 +7,29 @@ INTRODUCTION = """\
 
 Written by `python3 manage.py reference settings > docs/settings.md`.
 
-A flag beats the environment, which beats `.env`, which beats `config.json`. Both files lie in the [data
-folder](data-folder.md), which `FLOWSTATE_HOME`, `--home` or a [profile](data-folder.md#profiles) chooses. In
-`config.json` a key is the variable without its prefix, in lower case: `{"port": 9000}`. `flowstate config` shows
-what is in force, and saves a value."""
+To change a setting, run `flowstate config` with its name in lower case and without the prefix, as in
+`flowstate config port 9000`. That saves it in `config.json`, in the [data folder](data-folder.md). You can also set the
+variable in the environment, or in a `.env` file in that folder. A flag beats the environment, which beats `.env`, which
+beats `config.json`."""
 
 SECTIONS = {
     options.DB: """\
 ## General
 
-In a file, a relative path starts at the data folder. `--db` beats both of the first two. A data folder other than
-`~/.flowstate` gets a folder of its own in `FLOWSTATE_BACKUP_DIR`, and safety copies stay in `backups/`. If
-`FLOWSTATE_MEANING_MODEL` is a folder, `meaning index` enables it too.""",
+In the two files, a relative path starts at the data folder. `--db` chooses the database whatever is set here, and `-p`
+ignores a database that the environment names. `FLOWSTATE_BACKUP_DIR` does not move the safety copies, and any data
+folder but `~/.flowstate` gets a folder of its own in it. If `FLOWSTATE_MEANING_MODEL` is a folder, `meaning index` also
+enables that model.""",
     options.TOOLS: """\
 ## For each window
 
-Set them in the `env` of an app's [entry](connecting.md). `--tools` is the flag for the first, which also takes
-`all` for `full`.""",
+These can differ from app to app. Set them in the `env` of the app's [entry](connecting.md).""",
     options.PORT: """\
 ## For the service
 
-One that an app started takes these from the two files alone, so that it behaves the same whichever window came
-first. Port `0` is any free one, which is also taken if the default is in use. With `FLOWSTATE_REVIEW_PORT=off`
-there are no pages, and no links to them.""",
+A service that an app has started takes these from the two files and ignores the environment, so that it does not matter
+which app came first. Port `0` means any free port, and one is also chosen if the default is taken. With
+`FLOWSTATE_REVIEW_PORT=off` there are no pages.""",
     options.TRANSPORT: """\
 ## For `flowstate serve`
 
@@ -37,8 +37,8 @@ Most have a [flag](commands.md#serve) of the same name. See [other computers](re
     options.RELAY_DIR: """\
 ## For the relay
 
-These are for a trial, or a relay that is laid out otherwise. `relay enroll` keeps what they were set to. The
-authorities in `FLOWSTATE_RELAY_CA_FILE` are added to the system's for the relay, and are the only ones for the
+You need these only for a trial, or for a relay with an unusual layout. `relay enroll` saves their values. The
+authorities in `FLOWSTATE_RELAY_CA_FILE` are trusted beside the system's for the relay, and in place of them for the
 ACME directory.""",
 }
 """The text of each section, by the option that opens it."""

@@ -1,7 +1,8 @@
 """Moving the clone to another release, and back.
 
 Once the files have changed, this process imports nothing more: whatever the other release has to do, it does in a
-process of its own.
+process of its own. So every release has to keep what another release's updater uses: `manage.py migrate`,
+`restore --force --yes`, `restore --help`, `mcp`, `status --json`, `--version`, and the keys of `update.json`.
 """
 
 import json

@@ -1,4 +1,17 @@
-"""Taking out of lines what has been erased here, as the erasure has taken it out of the journal."""
+"""Taking out of lines what has been erased here, as the erasure has taken it out of the journal.
+
+A project's tombstone `follows` the changes that created the project, as far as the eraser knew them. A computer whose
+own creation is not among them sets its project aside.
+
+A record that was moved out of the project before the erasure lives on, and its history is rewritten to name only the
+project that it left for. If one computer moves a record while another erases the project, it depends on the move:
+
+- Into the project: the mover erases it on hearing of the erasure. Until then the eraser shows it where it came from.
+- Into the project and out again, or out before the record was ever sent: it lives on.
+- Out of the project, where the eraser saw it: it is erased on all computers.
+- Into a project that the mover keeps out: it lives on at the mover's, unless it had been moved before and the eraser
+  saw it in the erased project.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

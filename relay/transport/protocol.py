@@ -1,4 +1,27 @@
-"""Version 1 of the relay protocol: what both ends have to agree on. docs/relay-server.md describes it."""
+"""Version 1 of the relay protocol, which FlowState 2.4 speaks too: what both ends have to agree on.
+
+The API takes and gives JSON, by POST to https://api.DOMAIN/api/NAME. An error is {"error": CODE}.
+
+    enroll          Takes code, agent and protocol, and gives handle, device_token and hostname.
+                    Errors: 400 invalid_code or upgrade_required, 429 rate_limited, and 429 waitlisted, which has
+                    reason (weekly or active), position, retry_after and message.
+    dns-challenge   Takes the device's token as a bearer, with action (set or clear), name and value, and gives ok.
+                    Errors: 400 bad_value, 401 unauthorized, 403 not_your_name, 429 rate_limited and 502 dns_failed.
+
+The tunnel is TLS to tunnel.DOMAIN, with one JSON object on each line. Unknown types and fields are skipped.
+
+    type        from    fields
+    hello       device  v, role, proto, handle, token, agent, name. It opens the control connection.
+    welcome     relay   v, heartbeat
+    error       relay   code. The relay then closes. After unauthorized, revoked or unknown_device, a device gives up.
+    ping, pong  either  seq
+    name        device  name. Its owner has renamed it.
+    open        relay   stream, client. A client is waiting.
+    reject      device  stream, reason. The relay drops that client.
+    attach      device  v, stream, token. It opens a new connection, which then carries that client's bytes.
+    goaway      relay   A newer connection has taken over.
+    bye         device  It is stopping.
+"""
 
 import asyncio
 import json

@@ -64,10 +64,17 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("path", nargs="?", metavar="PATH", help="a file, a folder or a ZIP")
-        parser.add_argument("--project", help="default: the one that PATH, or this folder, is tied to")
+        parser.add_argument(
+            "--project", help="where the records go (default: the project that PATH, or this folder, is tied to)"
+        )
         parser.add_argument("--dry-run", action="store_true", help="only say what would come in")
         parser.add_argument("--source", default="", metavar="NAME", help="what to call its origin, such as ChatGPT")
-        parser.add_argument("--kind", choices=Kind.values, default=Kind.LEARNING, help="for what its file gives none")
+        parser.add_argument(
+            "--kind",
+            choices=Kind.values,
+            default=Kind.LEARNING,
+            help="the kind for lines that do not show theirs (default: learning)",
+        )
         parser.add_argument("--dates", choices=DATES, help="how to read a date such as 01/02/2026")
 
     def handle(self, *args: Any, path: str | None, project: str | None, dry_run: bool, **flags: Any) -> None:

@@ -19,7 +19,12 @@ from review import restore_preview
 class Command(base_command.Command):
     def add_target_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("--to", type=base_command.path, metavar="FILE", help="default: a new one in the data folder")
+        add(
+            "--to",
+            type=base_command.path,
+            metavar="FILE",
+            help="unpack it into this file (default: a new one in the data folder)",
+        )
         add("--force", action="store_true", help="replace the memory in use. It shows what would be lost, and asks")
         add("--yes", "-y", action="store_true", help="show what would be lost, but do not ask")
 

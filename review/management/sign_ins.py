@@ -24,14 +24,14 @@ class Command(base.Command):
         add = parser.add_argument
         add("--name", default="", help="what the history calls the app")
         add("--read-only", action="store_true", help="the app may not write")
-        add("--workspace", default="", help="the machine to record, whatever the app says")
+        add("--workspace", default="", help="the computer's name for the history, whatever the app says")
         add(
             "--project",
             dest="projects",
             action="append",
             default=[],
             metavar="PROJECT",
-            help="only this one; may be repeated",
+            help="let it see only this project, and Everywhere's hard rules. May be repeated",
         )
 
     def add_revoke_arguments(self, parser: ArgumentParser, id_flag: str) -> None:

@@ -20,6 +20,11 @@ PATHS = (
 class Command(base_command.Command):
     help = "Show or set options. The list says where each value comes from."
     group = Group.SERVICE
+    notes = """
+        `config.json` may have comments. If it cannot be parsed, FlowState moves it aside, uses the last good copy, and
+        tells you. With no such copy it stops, since the defaults could mean another database. FlowState 2.4's
+        `FLOWSTATE_CONFIG_DIR` and `FLOWSTATE_AUTH_DB` are ignored.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("key", nargs="?", help="as the list shows it")

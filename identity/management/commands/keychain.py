@@ -12,6 +12,10 @@ from identity.credentials import Store
 class Command(base_command.Command):
     help = "See or retry the system's credential store."
     group = Group.SERVICE
+    notes = """
+        The shared token and the off-site key go into files if the store cannot be used. A store that has refused once
+        is not asked again until `retry`.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         subcommands = Subcommands(parser, default="status")

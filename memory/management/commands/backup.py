@@ -16,16 +16,34 @@ class Command(base_command.Command):
     help = "Back up the memory now, or list the copies. Attached files are included, and apps go on writing meanwhile."
     group = Group.SAFETY
     is_first_in_group = True
+    notes = """
+        Old copies are pruned by [fixed rules](limits.md), which count only the days and weeks that have a backup. The
+        newest good backup, the one from before the last update, and any file that you have renamed are never pruned. A
+        daily backup that fails is tried again after an hour, and every brief says so.
+
+        A backup is an ordinary SQLite file, with the attached files in its table `backup_file`. Its last line has the
+        SHA-256 of the database, which finds damage but is no signature. A backup of PostgreSQL is a tar file with
+        `database.dump`, the attached files and the same checksum.
+
+        If the database is deleted or emptied, FlowState starts an empty one, stops pruning and pushing off-site, and
+        warns in every brief. The warning ends when you restore a backup, put the file back, or pass `--start-anew`.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         either = parser.add_mutually_exclusive_group()
         either.add_argument("--offsite", action="store_true", help="then push it to the off-site repository")
         either.add_argument(
-            "--dir", dest="folder", type=base_command.path, metavar="DIR", help="put it there, where it is never pruned"
+            "--dir",
+            dest="folder",
+            type=base_command.path,
+            metavar="DIR",
+            help="put it in this folder, where it is never pruned",
         )
-        either.add_argument("--if-due", action="store_true", help="only tonight's, unless it has been made")
         either.add_argument(
-            "--start-anew", action="store_true", help="go on with a memory that has replaced a lost one"
+            "--if-due", action="store_true", help="make tonight's scheduled backup, unless it has been made"
+        )
+        either.add_argument(
+            "--start-anew", action="store_true", help="accept that the former memory is lost, and end the warning"
         )
         either.add_argument("--list", dest="lists", action="store_true", help="only list the copies")
 

@@ -17,6 +17,11 @@ from memory.text import secrets
 class Command(base.Command):
     help = "Keep a git history of the projects as Markdown. Their attached files are in it, and the database never is."
     group = Group.SAFETY
+    notes = """
+        The repository is `backups/data-git/`, with each computer's projects under `export/COMPUTER/` and its attached
+        files under `projects/COMPUTER/`. What it pushes is not encrypted. A remote at GitHub is checked to be private
+        before each push. To be rid of the history, delete the folder and the remote.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         subcommands = Subcommands(parser, default="status")
@@ -29,7 +34,11 @@ class Command(base.Command):
         clone = subcommands.add("clone", self.clone, "Set the remote, and pull from it. The memory is not changed.")
         for subparser in (remote, clone):
             subparser.add_argument("url", metavar="URL")
-            subparser.add_argument("--unchecked", action="store_true", help="allow a remote that is not at GitHub")
+            subparser.add_argument(
+                "--unchecked",
+                action="store_true",
+                help="allow a remote outside GitHub, which cannot be checked to be private",
+            )
 
     def handle(self, *args: Any, **flags: Any) -> None:
         try:

@@ -16,11 +16,17 @@ from memory.text.counts import number_of
 class Command(base.Command):
     help = "Write the memory or one project, with history and attachments, as JSON Lines that `flowstate import` reads."
     group = Group.TRANSFER
+    notes = """
+        A project's export has nothing of other projects, not even links to them. A new record only adds lines, so the
+        file suits a git repository. Give each person a file of their own there, and never let git merge two: each
+        memory has its own ids, so `D12` may be another record for your teammate. An erasure reaches whoever imports a
+        later export, but not git's earlier commits.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("path", nargs="?", metavar="FILE", help="a file or a folder (default: print it)")
-        parser.add_argument("--out", metavar="FILE", help="the same")
-        parser.add_argument("--project", help="only this one, to hand to a teammate or keep in a repository")
+        parser.add_argument("--out", metavar="FILE", help="the same, as a flag")
+        parser.add_argument("--project", help="only this project, to hand to a teammate or keep in a repository")
 
     def handle(self, *args: Any, path: str | None, out: str | None, project: str | None, **flags: Any) -> None:
         chosen = self.find_optional_project(project, command_line.actor("export"))

@@ -12,6 +12,10 @@ from memory.management import base, exporting
 class Command(base.Command):
     help = "Write a project as one Markdown file, to read or to edit. `import-md` brings edits back."
     group = Group.TRANSFER
+    notes = """
+        The file leaves out attempts, solutions and work that was given up. In another project, `flowstate import`
+        brings its lines in as new records.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--project", required=True, help="its name or id")

@@ -16,10 +16,15 @@ class Command(base_command.Command):
         "daily."
     )
     group = Group.SAFETY
+    notes = """
+        It uses a systemd user timer or else cron, launchd, or the Task Scheduler. A night that the computer slept
+        through is made up for once. If you switched nightly backups off in FlowState 3.0.0, they stay off for as long
+        as one of those backups is left.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--time", metavar="HH:MM", help="default: 02:30, or as before")
-        parser.add_argument("--offsite", action="store_true", help="insist on an off-site copy being set up")
+        parser.add_argument("--time", metavar="HH:MM", help="when to back up (default: as before, or 02:30)")
+        parser.add_argument("--offsite", action="store_true", help="fail unless an off-site copy is set up")
         parser.add_argument("--remove", action="store_true", help="switch all automatic backups off")
         parser.add_argument("--dry-run", action="store_true", help="only show what would change")
 

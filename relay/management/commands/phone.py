@@ -20,7 +20,9 @@ class Command(base.Command):
         subcommands = Subcommands(parser, default="list")
         subcommands.add("list", self.list_phones, "List the paired phones.")
         pair = subcommands.add("pair", self.pair, "Show a code for a phone to scan. This needs a real terminal.")
-        pair.add_argument("--through", choices=["relay", "tunnel"], default="", help="if you have both")
+        pair.add_argument(
+            "--through", choices=["relay", "tunnel"], default="", help="which address the phone uses, if you have both"
+        )
         revoke = subcommands.add("revoke", self.revoke, "Shut a phone out.")
         revoke.add_argument("phone", metavar="PHONE", help="its id or name")
 

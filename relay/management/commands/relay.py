@@ -31,10 +31,26 @@ WHAT_TO_DO = (
 class Command(base.Command):
     help = "Reach your memory from anywhere, through a relay. The relay cannot read the traffic."
     group = Group.REMOTE
+    notes = """
+        FlowState dials the relay directly, and not through an HTTP proxy. The relay learns its version and its name.
+        Answers to other computers show the first part of your relay address as asterisks. An enrolment belongs to the
+        database that `enroll` or `enable` was run with, and is in no backup. One that FlowState 2.4 has left stays off
+        until `relay enable`.
+
+        The certificate logs are searched through Cert Spotter, and through crt.sh if that fails. The result is `clean`,
+        `foreign` if a certificate is not yours, `pending` while your own new one is not listed yet, or `unknown`
+        without a usable answer. `status` and `ct-check` exit with 2 for `foreign`, and `ct-check` with 1 for the last
+        two.
+
+        In `status --json`, `ct` is that result, and `tunnel` is `off`, `stopped`, `connecting`, `connected`, `retrying`
+        or `refused`.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         subcommands = Subcommands(parser, default="status")
-        status = subcommands.add("status", self.status, "Show the address, the tunnel, the certificate and the logs.")
+        status = subcommands.add(
+            "status", self.status, "Show the address, and whether the connection and the certificate are in order."
+        )
         status.add_argument("--json", action="store_true", help="print one JSON object")
         enroll = subcommands.add("enroll", self.enroll, "Join a relay, get a certificate and connect.")
         enroll.add_argument("--relay", metavar="DOMAIN", help="the relay's domain")
@@ -46,12 +62,14 @@ class Command(base.Command):
         renew = subcommands.add("renew", self.renew, "Get a new certificate if one is due.")
         renew.add_argument("--force", action="store_true", help="even if it is not due")
         renew.add_argument("--production", action="store_true", help="leave the test service for the real one")
-        enable = subcommands.add("enable", self.enable, "Connect again.")
-        enable.add_argument("--at-login", action="store_true", help="start it with the computer")
+        enable = subcommands.add("enable", self.enable, "Connect to the relay again.")
+        enable.add_argument("--at-login", action="store_true", help="also connect whenever you log in to this computer")
         subcommands.add("disable", self.disable, "Disconnect, and keep the keys.")
-        subcommands.add("forget", self.forget, "Delete the keys, the certificate and the device's token.")
-        subcommands.add("ct-check", self.ct_check, "Look in the certificate logs now.")
-        acknowledge = subcommands.add("ct-ack", self.ct_ack, "Acknowledge a certificate that is not yours.")
+        subcommands.add(
+            "forget", self.forget, "Give up the address for good, with its keys and the phones paired there."
+        )
+        subcommands.add("ct-check", self.ct_check, "Search the public logs now for a certificate that is not yours.")
+        acknowledge = subcommands.add("ct-ack", self.ct_ack, "End the warning about a certificate that is not yours.")
         acknowledge.add_argument("--id", dest="alert_id", default="", metavar="ID", help="as `relay status` shows it")
         about = "Show or set whether an AI that comes through the relay may pass on your decisions."
         chat_approvals = subcommands.add("chat-approvals", self.chat_approvals, about)

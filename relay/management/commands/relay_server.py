@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from relay.server.zone import Zone
 
 DEVICE_KEYS = ("handle", "state", "name", "note", "enrolled_at", "seen_at", "agent")
-CHECK_HELP = "a server that must have a value before it counts. Default: the zone's own name servers"
+CHECK_HELP = "wait until this name server has each new record. Default: the zone's own name servers"
 DEFAULT = "Default: %(default)s"
 WAITING_KEYS = ("note", "held_until", "expires_at")
 
@@ -60,25 +60,68 @@ def dns_server(text: str) -> Address:
 class Command(base.Command):
     help = "Run a relay for other people's FlowStates. It cannot read what it passes on."
     group = Group.REMOTE
+    notes = """
+        For a DNS host with an API, give `--dns-command`. It is run without a shell, and has a minute to exit with 0.
+        `set` has to replace the TXT record, whose value may begin with `-`. While that record exists, the wildcard does
+        not cover the device's name, so the command should give that name the wildcard's addresses too.
+
+        Keep `--max-weekly` below 50, the number of new certificates that Let's Encrypt issues for a domain in a week. A
+        code that meets a full relay stays valid, and waits in line.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         subcommands = Subcommands(parser)
         add = subcommands.add("run", self.run, "Run the relay in this terminal.").add_argument
-        add("--domain", help="devices get names under it. With :PORT if they reach it on another than 443")
+        add("--domain", help="the domain under which devices get names. Add :PORT if that is not 443")
         add("--listen", metavar="ADDRESS[:PORT]", default="", help="default: every address, and the domain's port")
-        add("--dns-server", type=dns_server, metavar="IP[:PORT]", help="the zone's primary, which takes RFC 2136")
-        add("--dns-key", type=path, metavar="FILE", help="the TSIG key for that")
-        add("--dns-command", metavar="COMMAND", help="instead: it is run with `set NAME VALUE` or `clear NAME`")
+        add(
+            "--dns-server", type=dns_server, metavar="IP[:PORT]", help="the zone's primary server, for RFC 2136 updates"
+        )
+        add("--dns-key", type=path, metavar="FILE", help="its TSIG key, from `keymgr -t` or `tsig-keygen`")
+        add(
+            "--dns-command",
+            metavar="COMMAND",
+            help="instead of those two: run it with `set NAME VALUE` or `clear NAME`",
+        )
         add("--dns-check", type=dns_server, action="append", default=[], metavar="IP[:PORT]", help=CHECK_HELP)
-        add("--tls-cert", type=path, metavar="FILE", help="for api. and tunnel. Default: it gets its own by ACME")
-        add("--tls-key", type=path, metavar="FILE")
-        add("--staging", action="store_true", help="get that from Let's Encrypt's test service")
-        add("--max-devices", type=between(0, 10**6), default=Caps.devices, metavar="N", help=DEFAULT)
-        add("--max-weekly", type=between(0, 10**6), default=Caps.weekly, metavar="N", help=f"new devices. {DEFAULT}")
+        add(
+            "--tls-cert",
+            type=path,
+            metavar="FILE",
+            help="a certificate for api.DOMAIN and tunnel.DOMAIN. Default: it gets one",
+        )
+        add("--tls-key", type=path, metavar="FILE", help="that certificate's key")
+        add("--staging", action="store_true", help="get the certificate from Let's Encrypt's test service")
+        add(
+            "--max-devices",
+            type=between(0, 10**6),
+            default=Caps.devices,
+            metavar="N",
+            help=f"devices in all. {DEFAULT}",
+        )
+        add(
+            "--max-weekly",
+            type=between(0, 10**6),
+            default=Caps.weekly,
+            metavar="N",
+            help=f"new devices in seven days. {DEFAULT}",
+        )
         add("--max-streams", type=between(1, 10**6), default=1_000, metavar="N", help=f"clients at once. {DEFAULT}")
         heartbeat = between(protocol.MIN_HEARTBEAT_SECONDS, protocol.MAX_HEARTBEAT_SECONDS)
-        add("--heartbeat", type=heartbeat, default=protocol.HEARTBEAT_SECONDS, metavar="SECONDS", help=DEFAULT)
-        add("--idle", type=between(1, 86_400), default=300, metavar="SECONDS", help=f"ends a quiet stream. {DEFAULT}")
+        add(
+            "--heartbeat",
+            type=heartbeat,
+            default=protocol.HEARTBEAT_SECONDS,
+            metavar="SECONDS",
+            help=f"a device that misses three is dropped. {DEFAULT}",
+        )
+        add(
+            "--idle",
+            type=between(1, 86_400),
+            default=300,
+            metavar="SECONDS",
+            help=f"close a client's connection after this much silence. {DEFAULT}",
+        )
         invite = subcommands.add("invite", self.invite, "Make a code with which one device can enrol.")
         add = invite.add_argument
         add("--minutes", type=between(1, 43_200), default=15, metavar="N", help=f"how long the code lasts. {DEFAULT}")

@@ -24,12 +24,27 @@ class Command(SignInsCommand):
     name = "remote"
     kind = IdentifiedBy.REMOTE_TOKEN
     other_kinds = (IdentifiedBy.OAUTH_CLIENT,)
+    notes = """
+        Apps sign in by OAuth, with PKCE and the scopes `flowstate:read` and `flowstate:write`. [Limits](limits.md) has
+        the tokens' lifetimes. A token is bound to your public URL, so if that changes, every app signs in anew. A code
+        that is used twice, or a refresh token that comes back after its time, ends all tokens of that sign-in.
+
+        FlowState knows the sign-ins of claude.ai, Claude Code, ChatGPT, Codex, Cursor, VS Code, OpenCode, Zed, Copilot
+        CLI and Cline, and takes any app that registers itself and receives its sign-in on its own device. The tests
+        replay these apps' published requests, but no real app has signed in there. For another app, the page that
+        refuses it names the host to add to the [setting](settings.md) `redirect_hosts` or `metadata_hosts`. Adding
+        `vscode.dev` to `redirect_hosts` lets a sign-in go on to a web editor that need not be yours.
+
+        A remote or OAuth token that arrives from another computer over plain HTTP is refused, and each brief then warns
+        that it may have been read. Revoke it, or run `remote keep-token`. If strangers' guesses at the passphrase lock
+        a new browser of yours out, pair it with `flowstate phone pair`.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         subcommands = Subcommands(parser, default="status")
         subcommands.add("status", self.status, "Say what can be reached from the internet.")
         subcommands.add("passphrase", self.passphrase, "Set the passphrase with which you let an app sign in.")
-        self.add_credential_arguments(subcommands.add("add-client", self.add, "Make a token for an app."))
+        self.add_credential_arguments(subcommands.add("add-client", self.add, "Make a token for an app without OAuth."))
         subcommands.add("clients", self.list_credentials, "List the tokens, and the apps that have signed in.")
         rename = subcommands.add("rename", self.rename, "Give an app another name. Its token goes on working.")
         rename.add_argument("old", metavar="OLD", help="its id or name")

@@ -31,6 +31,26 @@ class Command(base.Command):
         "Syncthing carries, or through a git remote."
     )
     group = Group.TRANSFER
+    notes = """
+        Up to nine computers can sync. Pauses, trusted apps, sessions, usage counts and git capture stay on each. An
+        import is approved on the computer that read its files. If the database is lost, `flowstate sync` fills a new
+        one.
+
+        When two changes clash, a delete wins over an edit, except that an app's delete gives way to your edit. Of two
+        edits by the same kind of author, the later one shows. Two new projects of one name both stay, and one becomes
+        "Atlas (2)". Each such case becomes an item in your inbox.
+
+        Ids change only in a memory that joins with records of its own, and an id that was written into a record's text
+        is not updated. There is one exception. Two computers that join before hearing of each other may choose the same
+        last digit. If both then hand out one id, one of the records gets the id that ends in 9.
+
+        An erasure also takes what another computer has meanwhile added to that record or project. If it takes a project
+        that a new computer has just joined with, that computer saves its own part as `backups/set-aside-….jsonl`, and
+        says so. `flowstate import` brings that back.
+
+        The other computers' changes to a project that you keep out still arrive here. To take back what was sent,
+        delete the project and erase it.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         subcommands = Subcommands(parser, default="now")
@@ -176,7 +196,11 @@ class Command(base.Command):
 def _add_place(parser: ArgumentParser) -> None:
     parser.add_argument("place", metavar="PLACE", help="a folder, or the address or path of a bare git repository")
     parser.add_argument(
-        "--keep-out", action="append", default=[], metavar="PROJECT", help="send nothing of this one; may be repeated"
+        "--keep-out",
+        action="append",
+        default=[],
+        metavar="PROJECT",
+        help="send nothing of this project. May be repeated",
     )
 
 

@@ -40,9 +40,19 @@ def parse_days(text: str) -> timedelta:
 
 class Command(base.Command):
     help = (
-        "Remove what has been deleted for good. It goes from the history and from the files, and that cannot be undone."
+        "Erase for good what has been deleted. It goes from the history and from the files, and that cannot be undone."
     )
     group = Group.SAFETY
+    notes = """
+        With a record go its earlier versions, evidence, attempts, links, review items and attached file, and the
+        passages of chats that quote it. The history still shows who did what, with `[erased]` for the words. Apps'
+        writes wait while the database is written anew, and on PostgreSQL reads do too. Importing the same file again
+        does not bring the record back, unless you have erased its project or its import as well.
+
+        Other records that repeat the text are named, and not changed. Computers that sync erase the record at their
+        next sync, but their backups keep it, and so does a computer that has left. What the disk keeps of deleted files
+        is beyond FlowState's reach.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
@@ -53,9 +63,14 @@ class Command(base.Command):
             metavar="TYPE:ID",
             help="such as decision:12, rule:3, chat:40 or project:2",
         )
-        add("--deleted-before", type=parse_days, metavar="DAYS", help="all that was deleted at least so many days ago")
+        add(
+            "--deleted-before",
+            type=parse_days,
+            metavar="DAYS",
+            help="erase all that was deleted at least so many days ago",
+        )
         add("--dry-run", action="store_true", help="only say what would go")
-        add("--finish", action="store_true", help="only clear up after one that was cut off")
+        add("--finish", action="store_true", help="only finish an erasure that was cut off")
 
     def handle(self, *args: Any, names: list[RecordName], deleted_before: timedelta | None, **flags: Any) -> None:
         if [bool(names), deleted_before is not None, flags["finish"]].count(True) != 1:

@@ -22,6 +22,36 @@ class Command(importing.Command):
         "These wait for your review. A FlowState 1.1 or 2.4 database, or the file from `flowstate export`, "
         "comes over whole and at once."
     )
+    notes = """
+        **Notes and instruction files.** Each bullet, paragraph, table row and block of code becomes a record. Its
+        summary includes the headings above it, as in `Never do these > Database: Drop the production tables`. A
+        checkbox becomes a todo, except in a checklist such as "Before each commit". In notes, items under "Next steps"
+        or "TODO" become todos, those under "Known issues" problems, and those under "Decisions" decisions. These words
+        are known in English only. A line that begins with "Never", "Do not" or "Always", or says "must", is also
+        proposed as a hard rule, up to ten at a time. `@path` references are not followed.
+
+        **Decision records.** An accepted record becomes a decision, and a superseded one is linked to its successor if
+        that is imported too. One that is proposed, rejected or deprecated becomes a learning that says so. Only
+        Markdown is read.
+
+        **Tasks** keep their status, priority and dependencies. One that is deferred, in review or of an unknown status
+        comes in as blocked. A task or decision record that has changed at its source is not updated by a second import,
+        and a record that you have deleted does not come back.
+
+        **Encodings and dates.** UTF-8 and UTF-16 are always read correctly. Windows-1252, Windows-1251, Shift-JIS, GBK
+        and Windows-949 are guessed, and any other code page is misread unless it is your Windows' own. Check with
+        `--dry-run`, or save the file as UTF-8. A date without a zone is local.
+
+        **An export, into a memory that is not empty.** It is merged as in a sync, after a safety copy, with its edits,
+        deletes and erasures. Two edits of one field become a question in your inbox. Projects of the same name are
+        joined, and what you have deleted here stays deleted. A record whose number is taken gets a new one, and search
+        finds it by both. If your computers sync, import on only one of them.
+
+        **FlowState 1.1 or 2.4.** Projects, records, links, rules, handoffs, waiting items, settings, history and
+        attachments come over. Claims, credentials and logs do not, and secrets are cut out. Rows whose project is gone
+        go to the project Recovered. A rule that an app added is in force, but is not yours until `flowstate rules
+        confirm`. Running it again adds only new rows.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)

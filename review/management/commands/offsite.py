@@ -22,14 +22,36 @@ class Command(base.Command):
         "Keep the newest backup, encrypted, at GitHub. It goes to a private repository, with your own git or gh login."
     )
     group = Group.SAFETY
+    notes = """
+        Before each push, FlowState checks that the repository cannot be seen without a login, and pushes nothing if
+        GitHub cannot be asked. An enterprise's internal repository passes that check too. Each push replaces the one
+        commit on the branch `flowstate-backup`, though GitHub may keep the former one for a while. Cron cannot reach a
+        desktop's credential store, so with cron the push waits until an app is open.
+
+        To decrypt the copy without FlowState, join the files `backup.enc.*` in order. They hold the line
+        `flowstate-offsite 1`, a salt of 32 bytes, and the backup, compressed with zlib and encrypted with AES-256-GCM
+        in blocks of 1 MiB, each followed by its tag. The blocks' key is HKDF-SHA256 of your key and the salt, with that
+        first line and its line feed as the info. A block's nonce is its number from 0, in 11 big-endian bytes, and then
+        a byte that is 1 for the last block and 0 for the others. After its colon, the recovery code is the Base32 of
+        your key and the first 3 bytes of the key's SHA-256.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         subcommands = Subcommands(parser, default="status")
         subcommands.add("status", self.status, "Say where the copy and its key are, and how the last push went.")
         setup = subcommands.add("setup", self.setup, "Choose the repository, and make the key.")
-        setup.add_argument("--repo", default="", metavar="OWNER/NAME", help="its SSH address will do too")
+        setup.add_argument(
+            "--repo",
+            default="",
+            metavar="OWNER/NAME",
+            help="a private repository at GitHub. Its SSH address will do too",
+        )
         push = subcommands.add("push", self.push, "Push the newest backup now.")
-        push.add_argument("--replace-newer", action="store_true", help="overwrite a newer copy, or one from elsewhere")
+        push.add_argument(
+            "--replace-newer",
+            action="store_true",
+            help="overwrite a copy that is newer, or was pushed from another computer",
+        )
         for subparser in (setup, push):
             subparser.add_argument("--dry-run", action="store_true", help="check everything, and change nothing")
         key = subcommands.add("key", self.key, "Show the recovery code. This needs a real terminal.")

@@ -20,6 +20,14 @@ class Command(base.Command):
         "the memory that is in use, and with --project one project of it."
     )
     group = Group.SAFETY
+    notes = """
+        A restore keeps today's keys, passphrase, phones and pauses, and never hands out an id twice. On a new computer
+        it takes those of the backup, so revoke again whatever you have revoked since. `--yes` is not enough if a guard
+        would be lost: that needs a real terminal. A damaged database is moved aside, and stays until you delete it.
+
+        `--project` also brings back a project that was deleted. A record that has moved to or from another project
+        stays where it is now. To take a project from another memory's backup, export and import it instead.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", metavar="FILE", help="a path, or a name from `flowstate backup --list`")

@@ -36,21 +36,58 @@ class Command(base_command.Command):
     )
     group = Group.SERVICE
     is_first_in_group = True
+    notes = """
+        Only `serve` opens a port to the network or a tunnel. A service that an app has started never does, whatever the
+        settings say. The network's port has no pages. The public port has only `/mcp`, `/health`, OAuth, pairing and
+        the inbox, unless you pass `--team-pages`.
+
+        A caller counts as being on this computer if it connects from loopback and sends no proxy header. If a proxy
+        here adds none, switch `lan_proxy` on. Behind a proxy, the rate limits go by the last address in
+        `X-Forwarded-For`.
+
+        **Several servers.** A client that speaks an MCP version before 2026-07-28 keeps its session on one server,
+        which is why the [nginx configuration](teams.md#the-proxy) sends each key to the same one. If that server goes,
+        the client starts a new session on another. Scheduled jobs and backups run once, on whichever server comes
+        first. For search by meaning, enable the same model on each. The rate limits are shared, but count in fixed
+        minutes, so twice as many requests can pass across the turn of one.
+
+        A computer that has joined a team gets no reminder of unlogged commits, and no check of records against its
+        code. If it is switched off in mid-work, its claims last until they run out. An upload on the team's pages may
+        have 2 MB.
+
+        **PostgreSQL.** FlowState needs a UTF-8 database that its user owns, and no extension or superuser. It is tested
+        with version 15. Each server keeps about 13 connections, and a pooler has to run in session mode. Ids may have
+        gaps there, and a phrase is not found past the 255th time that one of its words occurs in a record.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
-        add("--port", help=f"default: {options.USUAL_PORT}, or any free one if that is taken")
+        add("--port", help=f"the port for /mcp (default: {options.USUAL_PORT}, or any free one if that is taken)")
         add("--host", help="0.0.0.0, or one of this computer's addresses, opens /mcp to your network")
-        add("--tls-cert", metavar="FILE", help="with --tls-key, speak HTTPS there")
-        add("--tls-key", metavar="FILE")
-        add("--public-url", metavar="URL", help="your tunnel's address. It gets a port of its own, on loopback")
-        add("--public-port", metavar="PORT", help=f"that port (default: {options.PUBLIC_PORT.default})")
-        add("--public-host", metavar="ADDRESS", help="another address for it, which only your load balancer reaches")
-        add("--team", action="store_const", const="on", help="take keys there, so that teammates can join")
-        add("--team-pages", action="store_const", const="on", help="let the passphrase open all pages there")
-        add("--allow-master-token", action="store_const", const="on", help="take the shared token there too")
+        add("--tls-cert", metavar="FILE", help="speak HTTPS on that port, with this PEM certificate")
+        add("--tls-key", metavar="FILE", help="that certificate's key")
+        add("--public-url", metavar="URL", help="the address of your tunnel or proxy. This opens the public port")
+        add(
+            "--public-port",
+            metavar="PORT",
+            help=f"the port to lead the tunnel to (default: {options.PUBLIC_PORT.default})",
+        )
+        add("--public-host", metavar="ADDRESS", help="where the public port listens (default: 127.0.0.1)")
+        add("--team", action="store_const", const="on", help="take keys on the public port, so that teammates can join")
+        add(
+            "--team-pages",
+            action="store_const",
+            const="on",
+            help="let the passphrase open all pages on the public port",
+        )
+        add(
+            "--allow-master-token",
+            action="store_const",
+            const="on",
+            help="take the shared token on the public port too",
+        )
         add("--token-file", metavar="FILE", help="take the shared token from this file")
-        add("--token-fallback-file", metavar="FILE", help="take it from this file, but only if none is stored")
+        add("--token-fallback-file", metavar="FILE", help="the same, but only if no token is stored yet")
 
     def handle(self, *args: Any, **flags: Any) -> None:
         for option in (options.TLS_CERT, options.TLS_KEY):

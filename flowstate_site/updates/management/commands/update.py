@@ -29,11 +29,20 @@ class Command(base_command.Command):
         "put back."
     )
     group = Group.SAFETY
+    notes = """
+        Only your `y` at a real terminal makes FlowState trust a release key, and no flag does. The key is kept as
+        `flowstate.releaseKey` in the clone's git configuration, until a release brings a new list of keys. A file
+        `.flowstate-no-self-update` in the clone switches `update` off.
+
+        A rollback keeps the database if the older version can read it. Otherwise it shows what would be lost, and
+        offers the backup from before the update. If an update was killed and FlowState no longer starts, check out the
+        `commit` that `update.json` in the data folder names, and run `update --rollback`.
+    """
 
     def add_arguments(self, parser: CommandParser) -> None:
         # Every subcommand takes these two, since an AI that acts for the user may add them to any.
         add = parser.add_argument
-        add("--yes", action="store_true", help="do not ask. Without a terminal an update needs --user-said")
+        add("--yes", action="store_true", help="do not ask before updating. Without a terminal, add --user-said")
         add("--user-said", default="", metavar="TEXT", help="the user's words, if an AI runs it for them")
         subcommands = Subcommands(parser, default="install")
         add = subcommands.add("install", self.install, "Update, or go back to the version before.").add_argument
