@@ -57,7 +57,8 @@ class Computer:
         self.environment = environment.isolated(home)
         self.folder.mkdir(mode=0o700, parents=True)
         self.configure()
-        self._opened = ExitStack()
+        self.opened = ExitStack()
+        """What is closed with its windows."""
 
     def configure(self, **options):
         # Any free port, so that no test meets a FlowState that really runs on this machine.
@@ -85,8 +86,8 @@ class Computer:
             stdout=subprocess.PIPE,
             stderr=stderr,
         )
-        self._opened.callback(process.wait)
-        self._opened.callback(process.kill)
+        self.opened.callback(process.wait)
+        self.opened.callback(process.kill)
         return process
 
     def status(self, **variables):
@@ -102,7 +103,7 @@ class Computer:
         return self.connect(transport, name, era, user, cards)
 
     def connect(self, transport, name, era, user=None, cards=False):
-        return self._opened.enter_context(closing(apps.App(transport, name, era, user, cards)))
+        return self.opened.enter_context(closing(apps.App(transport, name, era, user, cards)))
 
     def window(self, name="claude-code", *, arguments=("mcp",), handshake=True, **more):
         window = Window(self.start(*arguments, **more))
@@ -133,7 +134,7 @@ class Computer:
         return path.read_text() if path.exists() else ""
 
     def close_windows(self):
-        self._opened.close()
+        self.opened.close()
 
     def shut_down(self):
         self.close_windows()

@@ -1,0 +1,2 @@
+def prepare(desk):
+    desk.computer.window("claude-code").create_project("Atlas")

@@ -1,0 +1,2 @@
+def prepare(desk):
+    desk.run("flowstate projects create Atlas")
