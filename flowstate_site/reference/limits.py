@@ -1,6 +1,7 @@
 """The reference page of the fixed limits, written from the constants that enforce them."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 
@@ -84,7 +85,7 @@ def _data() -> Table:
 
 
 def _signing_in() -> Table:
-    oauth = settings.OAUTH2_PROVIDER
+    oauth: dict[str, Any] = settings.OAUTH2_PROVIDER
     return {
         "The passphrase": f"At least {passphrase.SHORTEST} characters",
         f"Wrong passphrases in {_span(passphrase.PERIOD)}": (
