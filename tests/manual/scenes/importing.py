@@ -1,3 +1,5 @@
+from tests.support import older
+
 NOTES = """\
 ## Decisions
 - Keep the job queue in Postgres
@@ -11,4 +13,5 @@ NOTES = """\
 def prepare(desk):
     desk.run("flowstate projects create Atlas")
     desk.write({"notes.md": NOTES})
-    desk.share("Dropbox", desk.other())
+    desk.share("Dropbox", desk.other("teammate"))
+    older.write(desk.other().path / ".local/share/flowstate")
