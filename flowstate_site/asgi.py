@@ -3,7 +3,7 @@
 import json
 import os
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 from django.conf import settings
 from django.core.asgi import get_asgi_application
@@ -19,7 +19,7 @@ BACKUP_BYTES = 4096 * 1024 * 1024
 UPLOADS = {"/import/": UPLOAD_BYTES, "/backups/choose/": BACKUP_BYTES}
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "flowstate_site.settings")
-django_application = cast("ASGIApp", get_asgi_application())
+django_application = cast("Any", get_asgi_application())
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
@@ -40,6 +40,9 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         await _refuse(send, 413, _too_long(most))
     elif b"*" in headers.get(b"content-type", b""):  # Django raises on an extended parameter in an unknown charset.
         await _refuse(send, 400, Refusal("bad_request", "The Content-Type is not understood.", "Send a plain one."))
+    elif scope["method"] == "POST" and scope["path"] in ("/mcp", "/mcp/"):
+        # Calling the application would start a thread for the request's own use. Tool calls have theirs already.
+        await django_application.handle(scope, receive_within_limit, send)
     else:
         await django_application(scope, receive_within_limit, send)
 

@@ -6,14 +6,15 @@ from django.conf import settings
 from django.db import Error
 from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect, JsonResponse
 from django.http.request import split_domain_port
-from django.urls import is_valid_path
+from django.middleware.security import SecurityMiddleware
+from django.urls import is_valid_path, set_urlconf
 from django.utils.decorators import async_only_middleware
 
 from flowstate_site import error_pages
 from flowstate_site.lib import listeners
 from flowstate_site.lib.listeners import Listener
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp.transports import throttles
+from flowstate_site.mcp.transports import http, throttles
 from identity import passphrase, phones
 from memory.db import database
 
@@ -51,6 +52,22 @@ def own_host_only(get_response: View) -> View:
         if not listener.public_url:
             del response["Strict-Transport-Security"]  # It would hold for all else that this host name serves.
         return response
+
+    return middleware
+
+
+@async_only_middleware
+def straight_to_mcp(get_response: View) -> View:
+    """Spare tool calls the middleware below this one. It is for browsers, and would change threads a dozen times."""
+    security = SecurityMiddleware(get_response)
+
+    async def middleware(request: HttpRequest) -> HttpResponseBase:
+        urlconf = request.urlconf  # type: ignore[attr-defined]
+        route = request.method == "POST" and is_valid_path(request.path_info, urlconf)
+        if not route or route.func is not http.mcp:
+            return await get_response(request)
+        set_urlconf(urlconf)  # It has the view for a fault.
+        return security.process_response(request, await http.mcp(request))
 
     return middleware
 

@@ -80,6 +80,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "flowstate_site.middleware.own_host_only",
+    "flowstate_site.middleware.straight_to_mcp",
     "flowstate_site.middleware.cookies_of_the_listener",
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from flowstate_site.lib.db import locks
-from flowstate_site.lib.db.prepared import Query, prepared
+from flowstate_site.lib.db.prepared import Query, prepared, prepared_objects
 from flowstate_site.lib.refusal import Refusal
 from identity import activity, names, pauses
 from identity.actor import Actor, IdentifiedBy, label
@@ -29,7 +29,12 @@ def in_force() -> QuerySet[Credential]:
 
 
 def holder_of(secret: str) -> Credential | None:
-    return in_force().filter(digest=digest(secret)).first()
+    return next(iter(_with_digest(digest(secret))), None)
+
+
+@prepared_objects
+def _with_digest(hashed: str, /) -> QuerySet[Credential]:
+    return in_force().filter(digest=hashed)
 
 
 def find(reference: str, among: QuerySet[Credential]) -> Credential:

@@ -1,7 +1,6 @@
 """The life of the service: Django under uvicorn, the shims' listener, idle exit, and an orderly stop."""
 
 import asyncio
-import gc
 import json
 import logging
 import os
@@ -136,5 +135,4 @@ class Service:
 
 
 def run(ports: Ports, *, automatic: bool, on_ready: Callable[[Message], None], on_stopped: Callable[[], None]) -> None:
-    gc.freeze()  # What is loaded by now lives for ever, and need not be walked at every collection.
     asyncio.run(Service(ports, automatic=automatic).run(on_ready, on_stopped))

@@ -80,15 +80,17 @@ def _take_over(
     # The slow imports come only now, when most candidates have left. The old service is not stopped until they have
     # worked, and until we know that we can have the port.
     from flowstate_site.lib import django_setup
-    from flowstate_site.service import sdk
 
-    django_setup.set_up_django()
-    sdk.load()
-    from django.db import connection
+    with django_setup.importing():
+        from flowstate_site.service import sdk
 
-    from flowstate_site.service import lifecycle, ports
-    from identity import credentials
-    from memory.db import database
+        django_setup.set_up_django()
+        sdk.load()
+        from django.db import connection
+
+        from flowstate_site.service import lifecycle, ports
+        from identity import credentials
+        from memory.db import database
 
     opener = ports.PortOpener(automatic=automatic)
     for_apps = None if running and opener.is_held_by(running["address"]) else opener.open_for_apps(life)
