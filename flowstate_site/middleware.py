@@ -67,7 +67,7 @@ def straight_to_mcp(get_response: View) -> View:
         if not route or route.func is not http.mcp:
             return await get_response(request)
         set_urlconf(urlconf)  # It has the view for a fault.
-        return security.process_response(request, await http.mcp(request))
+        return security.process_response(request, await http.mcp(request))  # type: ignore[arg-type]
 
     return middleware
 

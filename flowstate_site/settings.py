@@ -9,7 +9,7 @@ from pathlib import Path
 from django.utils.module_loading import import_string
 
 from flowstate_site import __version__
-from flowstate_site.lib import control, handshake, home, jsonrpc, options, time_zone
+from flowstate_site.lib import control, digests, home, jsonrpc, options, time_zone
 from memory.db import connection_settings
 
 
@@ -41,7 +41,7 @@ RELAY_FOLDER = options.relay_folder()
 RELAY_OVERRIDES = options.relay_overrides()
 GITHUB_API = options.GITHUB_API.get()
 PRESENCE_FOLDER = control.presence_folder()
-HOST_TAG = handshake.short_name(os.fsencode(f"{socket.gethostname()} {PRESENCE_FOLDER}"))
+HOST_TAG = digests.short_name(os.fsencode(f"{socket.gethostname()} {PRESENCE_FOLDER}"))
 """This tells the processes that share the presence folder from other users of one PostgreSQL database."""
 SHARED_TOKEN = options.TOKEN.get()
 MEANING_MODEL = options.MEANING_MODEL.get()

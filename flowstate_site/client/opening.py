@@ -1,7 +1,7 @@
 """Answering an app's opening requests while the service is still starting, so that the app does not wait for it.
 
-Those answers depend only on the program. `opening.json` is a recording of the service's, and a test holds the two equal.
-Whatever is unusual in a request leaves it to the service.
+Those answers depend only on the program. `opening.json` is a recording of the service's, and a test holds the two
+equal. Whatever is unusual in a request leaves it to the service.
 """
 
 import json

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from flowstate_site.kickoff import state
-from flowstate_site.lib import handshake, home, private_files
+from flowstate_site.lib import digests, home, private_files
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.git import checkouts, moved_repositories
@@ -45,9 +45,7 @@ def find(actor: Actor) -> Place:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Hold the folder's lock, or refuse: two runs at once would pay for each call twice."""
-    lock = (
-        private_files.make_folder(home.data_folder() / "run") / f"kick-off-{handshake.short_name(bytes(folder))}.lock"
-    )
+    lock = private_files.make_folder(home.data_folder() / "run") / f"kick-off-{digests.short_name(bytes(folder))}.lock"
     try:
         with FileLock(lock, timeout=0, mode=0o600):
             yield

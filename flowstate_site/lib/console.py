@@ -3,10 +3,8 @@
 import errno
 import io
 import os
-import queue
 import stat
 import sys
-import threading
 from typing import TextIO
 
 from flowstate_site.lib.refusal import Refusal
@@ -71,6 +69,9 @@ def _is_terminal(stream: TextIO | None) -> bool:
 
 def ask(prompt: str) -> str:
     """Return the line that is typed, or refuse after WAIT_SECONDS. The caller checks that the terminal is real."""
+    import queue  # Every hook loads this module, and none asks.
+    import threading
+
     print(prompt, end=" ", flush=True)
     assert isinstance(sys.stdin.buffer, io.BufferedReader)
     # Read on a thread, since Windows cannot select() a console. A buffered read there would hold up the exit.

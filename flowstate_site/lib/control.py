@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from flowstate_site import __version__
-from flowstate_site.lib import handshake, home, options, private_files
+from flowstate_site.lib import digests, handshake, home, options, private_files
 from flowstate_site.lib.refusal import Refusal
 
 Message = dict[str, Any]
@@ -42,7 +42,7 @@ class Connection(NamedTuple):
 
 def service_file(suffix: str) -> Path:
     """The name depends on the database's path, so a copy of the data folder never talks to the original's service."""
-    name = handshake.short_name(os.fsencode(options.database_name()))
+    name = digests.short_name(os.fsencode(options.database_name()))
     return home.data_folder() / "run" / f"service-{name}.{suffix}"
 
 

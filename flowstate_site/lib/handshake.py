@@ -20,10 +20,7 @@ import os
 import socket
 from collections.abc import Mapping
 
-try:
-    from _blake2 import blake2b  # What hashlib itself uses. Importing that loads OpenSSL, 4 MB for every window.
-except ImportError:
-    from hashlib import blake2b
+from flowstate_site.lib import digests
 
 LINE_BYTES = 65_536
 FAILURES = (OSError, ValueError, KeyError, TypeError, OverflowError)
@@ -44,11 +41,7 @@ def begin(sock: socket.socket, lines: io.IOBase, card: Mapping[str, object], req
 
 
 def proof(secret: str, role: str, nonces: tuple[object, object]) -> str:
-    return blake2b(json.dumps([role, *nonces]).encode(), key=bytes.fromhex(secret), digest_size=32).hexdigest()
-
-
-def short_name(data: bytes) -> str:
-    return blake2b(data, digest_size=6).hexdigest()
+    return digests.keyed(json.dumps([role, *nonces]).encode(), bytes.fromhex(secret))
 
 
 def encode(message: Mapping[str, object]) -> bytes:

@@ -10,12 +10,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flowstate_site import __version__
-from flowstate_site.client import service_requests
-from flowstate_site.lib import console, control, home, options
+from flowstate_site.lib import console, home, options
 from flowstate_site.lib.help_groups import Group
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser
+
+    from flowstate_site.lib.control import Connection, Message
 
 Runner = Callable[[list[str]], int | None]
 
@@ -108,7 +109,7 @@ def hook(arguments: list[str]) -> int:
     return command.run(app, _answer_in_this_process, only_guards=only_guards)
 
 
-def _serve_in_this_process(window_details: control.Message) -> control.Connection:
+def _serve_in_this_process(window_details: "Message") -> "Connection":
     from flowstate_site.service import in_process  # It loads Django and the SDK, which the service is there to save.
 
     return in_process.connect(window_details)
@@ -127,6 +128,9 @@ def run_in_service(name: str, arguments: list[str]) -> bool:
     """Have the service run a command such as `search` or `todos`, and return whether it did."""
     if {"-h", "--help", "--version"} & set(arguments):
         return False
+
+    from flowstate_site.client import service_requests
+
     place = {"cwd": home.working_folder() or "/", "has_terminal": console.has_terminal()}
     printed = service_requests.send("command", name=name, arguments=arguments, **place)
     print(printed or "", end="")
@@ -140,6 +144,8 @@ def run_in_service(name: str, arguments: list[str]) -> bool:
 )
 def status(arguments: list[str]) -> None:
     flags = create_parser("status").parse_args(arguments)
+
+    from flowstate_site.lib import control
 
     service = control.known_status()
     facts = {
@@ -175,6 +181,9 @@ def status(arguments: list[str]) -> None:
 @command(Group.SERVICE, "Stop the service. Calls under way finish, and an open app's next call starts it again.")
 def stop(arguments: list[str]) -> None:
     create_parser("stop").parse_args(arguments)
+
+    from flowstate_site.lib import control
+
     stopped = control.stop()
     print(f"Stopped the service (pid {stopped['pid']})." if stopped else "The service is not running.")
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from flowstate_site.lib import config, handshake, home, options, private_files
+from flowstate_site.lib import config, digests, home, options, private_files
 from flowstate_site.lib.refusal import Refusal
 
 EVERYWHERE = 0
@@ -77,7 +77,7 @@ def folder() -> Path:
 
 def file_of(database_name: str) -> Path:
     """The name depends on the database, since several may share a data folder."""
-    return folder() / f"{handshake.short_name(os.fsencode(database_name))}.json"
+    return folder() / f"{digests.short_name(os.fsencode(database_name))}.json"
 
 
 def team_file() -> Path:

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from flowstate_site.lib import handshake, home, private_files
+from flowstate_site.lib import digests, home, private_files
 
 MOST_WAITING = 1_000
 
@@ -24,7 +24,7 @@ class Stop(NamedTuple):
 
 
 def digest(pattern: str) -> str:
-    return handshake.short_name(pattern.encode())
+    return digests.short_name(pattern.encode())
 
 
 def note(stop: Stop, guards_file: Path, call_id: str) -> None:

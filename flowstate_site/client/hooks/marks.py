@@ -9,14 +9,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from flowstate_site.lib import handshake, home, private_files
+from flowstate_site.lib import digests, home, private_files
 
 DAY_SECONDS = 24 * 3600
 KEPT_SECONDS = 14 * DAY_SECONDS
 
 
 def digest(*about: object) -> str:
-    return handshake.short_name(json.dumps(about).encode())
+    return digests.short_name(json.dumps(about).encode())
 
 
 class Mark:
