@@ -78,6 +78,8 @@ def earlier_names(paths: Sequence[str], projects: Collection[int] | None) -> lis
 
 def renamed_to(files: Sequence[str], project: int) -> dict[str, str]:
     """Map the former names of these files, which are named from the root, to their present ones."""
+    if not _has_former_files(project):
+        return {}
     moves = FormerFile.objects.filter(project=project, now_at__in=files)
     return dict(moves.values_list("name", "now_at")[:KEYS_TO_A_QUERY])
 

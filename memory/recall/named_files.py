@@ -15,6 +15,7 @@ from django.db import connection
 from django.db.models import Q, QuerySet
 
 from flowstate_site.lib.db import internals, key_lists
+from flowstate_site.lib.db.prepared import Query, prepared
 from memory.git import file_names, paths
 from memory.models import Kind, NamedFile, Record
 from memory.recall.engines.base import SOLUTION, Within
@@ -74,11 +75,21 @@ def clear() -> None:
 def about(file: str, within: Within) -> list[Named]:
     """Return the newest records about a file."""
     path = key(file)
+    if within.projects is not None and not _may_be_a_folder(path):
+        # A hook asks about each file that is read. Most have no record, and the full query takes long to build.
+        names = path.split("/")[-file_names.DEEPEST :]
+        if not any(_first_named(tuple(within.projects), name) for name in names):
+            return []
     return [
         Named(pk, tie, is_listed, "/" not in own)
         for pk, own, is_listed in _newest(_rows_for(path, within), within)
         if (tie := _tie(own, is_listed, path))
     ]
+
+
+@prepared
+def _first_named(projects: tuple[int, ...], name: str, /) -> Query:
+    return NamedFile.objects.filter(project__in=projects, name=name).values_list("pk")[:1]
 
 
 def under_former_names(now_at: Mapping[str, str], within: Within) -> list[tuple[Named, str]]:

@@ -16,10 +16,13 @@ from tests.benchmarks import seed
 from tests.support import hooks
 from tests.support.computer import eventually, temporary_computer
 from tests.support.git import repository
-from tests.support.tool_calls import running
+from tests.support.tool_calls import editing, running
 
 PYTHON = [sys.executable, "-I", "-c", "import json, socket"]
 LINE = "cd packages && npm test -- --watch=false 2>&1 | tail -n 40 && git add -A && git commit -m 'Mend the tests'"
+COMMANDS = ["git push --force", "git reset --hard", "git commit --no-verify", "rm -rf", "npm publish"]
+COMMANDS += ["terraform destroy", "kubectl delete", "docker system prune", "prisma migrate reset", "git clean -fd"]
+PATHS = ("migrations/000*", ".env", "package-lock.json", "vendor", "*.pem")
 WARM_UP = 3
 
 
@@ -28,7 +31,8 @@ def prepare(computer, records):
     repo, window = repository(computer.home / "atlas"), computer.window()
     window.ok("manage_projects", action="update", project="Atlas", folder=str(repo))
     hooks.log_one_for_each_hook(window, "Atlas")
-    computer.add_rules("Atlas", ["Never force a push"], commands=("git push --force",), paths=("migrations/000*",))
+    computer.add_rules("Atlas", ["Never run these"], commands=tuple(COMMANDS))
+    computer.add_rules("Atlas", ["Leave these alone"], paths=PATHS)
     computer.run("setup", "--clients", "claude-code")
     # The first chat has the service load its dictionary, and the hook keeps silent until that is done.
     hooks.Session(computer, repo).send()
@@ -59,6 +63,7 @@ def events_of(chat):
     yield "A file that the chat has read before", reading(hooks.FILE), False
     yield "A command that worked", event("PostToolUse", **success), False
     yield "A command that the guards allow", running(chat.folder, LINE), False
+    yield "An edit that the guards allow", editing(chat.folder, "src/app.py"), False
 
 
 def milliseconds(computer, command, event, speaks):

@@ -46,6 +46,14 @@ def test_a_request_that_never_arrives_is_cut_off_while_others_are_answered(sent,
             assert slow.recv(1) == b""
 
 
+def test_an_answer_to_an_mcp_request_has_the_security_headers_too(server):
+    host = urlsplit(server.public).netloc
+
+    headers = server.http.post(f"{server.behind_tunnel}/mcp", json={}, headers={"Host": host}).headers
+
+    assert {"strict-transport-security", "x-content-type-options", "content-security-policy"} <= headers.keys()
+
+
 def test_the_public_listener_answers_only_to_its_name_over_https_and_refuses_a_large_body(server):
     def get(**headers):
         return server.http.get(f"{server.behind_tunnel}/health", headers=headers)
