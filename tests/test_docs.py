@@ -82,7 +82,9 @@ def test_every_picture_is_on_a_page():
 
 
 def test_every_path_that_the_architecture_names_exists():
-    paths = re.findall(rf"`((?:{'|'.join(PACKAGES)}|tests)/[a-z_/.\d]*)`", page("architecture.md"))
+    subjects = re.findall(r"`(\S+/__init__.py)`", page("architecture.md"))
+    text = page("architecture.md") + "".join((ROOT / path).read_text(encoding="utf-8") for path in subjects)
+    paths = re.findall(rf"`((?:{'|'.join(PACKAGES)}|tests)/[a-z_/.\d]*)`", text)
 
     assert len(paths) > 30
     assert [path for path in paths if not (ROOT / path).exists()] == []

@@ -1,4 +1,4 @@
-"""The kinds of review item. To add one, put a module here that calls `base.register`, and list it in docs/review.md."""
+"""The kinds of review item. To add one, put a module here that calls `base.register`."""
 
 from review import policy
 from review.kinds import older
