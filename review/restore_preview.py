@@ -24,7 +24,7 @@ SHOWN = 5
 """How many rows are named under each heading of a project. Hard rules are all named."""
 UNREADABLE = "The memory in use cannot be read through, so there is no telling what it has that the backup lacks."
 COMES_BACK = (
-    "This computer syncs, so all the later changes come back at the next sync. To go back for good, "
+    "This computer syncs, so all the later changes come back at the next sync. If you want to be rid of them, "
     "undo them or restore one project, or run `flowstate sync leave` before you restore."
 )
 HEADINGS = {
@@ -62,6 +62,14 @@ def about_sync() -> str:
     return COMES_BACK if seat.current() is not None else ""
 
 
+def about_sync_of_project() -> str:
+    return (
+        "This computer syncs, so the project is put back on your other computers too."
+        if seat.current() is not None
+        else ""
+    )
+
+
 def aftermath(done: Restored) -> list[str]:
     """Return what the owner has to know once a backup is restored."""
     carried, lines = done.carried, []
@@ -75,7 +83,7 @@ def aftermath(done: Restored) -> list[str]:
         lines.append("It may hold again what you have erased since. Delete and erase that once more.")
     if not done.is_live:
         return lines
-    lines.append("Open windows carry on with it. Its hard rules, review mode and approvals are those of the backup.")
+    lines.append("Your apps now use the restored memory, with the backup's hard rules, review mode and approvals.")
     if carried.from_backup:
         lines.append(f"These are back as the backup has them: {', '.join(carried.from_backup)}.")
         lines.append("If you have revoked, paused or changed anything since it was made, do that again.")

@@ -20,7 +20,7 @@ from memory.recall.brief import name_line, without_project
 from memory.recall.unasked import Recalled
 from memory.text.injected import REMINDER_OPENING
 from memory.text.quoting import fenced
-from memory.work import projects, ties, ties_elsewhere, unlogged, visits
+from memory.work import projects, ties_elsewhere, unlogged, visits
 from relay.sync import arrivals
 from review import briefing
 
@@ -118,8 +118,7 @@ def actor_for(app: str) -> Actor:
 def find_project(folders: list[str], actor: Actor) -> tuple[Project, Path] | None:
     database.prepare()
     for folder in folders:
-        ties_elsewhere.adopt(folder, actor=actor)
-        if (tie := ties.locate(folder, actor=actor)) and (path := paths.local_absolute(folder)):
+        if (tie := ties_elsewhere.locate(folder, actor=actor)) and (path := paths.local_absolute(folder)):
             return tie.project, path
     return None
 

@@ -23,7 +23,8 @@ def switch(is_on: bool, *, dry_run: bool) -> Outcome:
         consent.switch_on()
     elif not dry_run:
         consent.switch_off()
-    return Outcome(verb, "Chats", store.file(), "Those in tied folders are read." if is_on else "None are read.")
+    note = "Those in tied folders are read." if is_on else "It notes that you said no. No chat is read."
+    return Outcome(verb, "Chats", store.file(), note)
 
 
 def _is_open(apps: list[Client]) -> bool:

@@ -17,7 +17,7 @@ from memory.management.commands import meaning
 from memory.recall.meaning import files
 
 SUBJECT = "Meaning"
-GAIN = "Search by meaning also finds records that are put in other words, about five more in a hundred."
+GAIN = "Search by meaning also finds records that are put in other words."
 
 
 def is_open() -> bool:
@@ -35,7 +35,7 @@ def question() -> str:
 
 def mention() -> str:
     if not can_switch_on():
-        return f"{GAIN} It needs more packages. {_how_to_install()}"
+        return home.in_this_profile(f"{GAIN} `flowstate meaning enable` says which packages it needs.")
     return home.in_this_profile(f"{GAIN} `flowstate setup --meaning` downloads {_downloads()} for it.")
 
 

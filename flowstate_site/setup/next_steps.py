@@ -10,15 +10,18 @@ from flowstate_site.setup.clients import Client
 def after(steps: plan.Connect, outcomes: list[Outcome], *, server_changed: bool) -> list[str]:
     changed = {outcome.subject for outcome in outcomes if outcome.verb.changes}
     apps = [app for app in steps.apps if server_changed or changed & {app.title, connections.hook_subject(app)}]
-    lines = _in_the_apps(steps, apps, changed, server_changed) if apps else []
-    if not steps.apps and not steps.extra_config_files:
-        lines.append("No app was connected. Name one with --clients, or its file with --config.")
+    lines = []
     if Verb.CREATED in (outcome.verb for outcome in outcomes) and UPDATE_CHECK.get():
         lines.append("FlowState looks for a newer release once a day. `flowstate update check off` stops that.")
     if not steps.member:
         if steps.with_meaning is None and meaning_offer.is_open():
             lines.append(meaning_offer.mention())
         lines.append(chats_offer.mention(apps))
+    # What the user has to do comes last, where they will see it.
+    if apps:
+        lines += _in_the_apps(steps, apps, changed, server_changed)
+    if not steps.apps and not steps.extra_config_files:
+        lines.append("No app was connected. Name one with --clients, or its file with --config.")
     if any("`flowstate " in line for line in lines):
         lines.append(on_path.mention())
     return list(filter(None, lines))
@@ -34,7 +37,5 @@ def _in_the_apps(steps: plan.Connect, apps: list[Client], changed: set[str], ser
     lines += [app.hooks.afterwards for app in apps if app.hooks and connections.hook_subject(app) in changed]
     if steps.member:
         return [*lines, "The brief arrives in each repository that is tied to a project there, or is named like one."]
-    return [
-        *lines,
-        home.in_this_profile("In each repository, `flowstate projects create NAME .` makes its brief arrive."),
-    ]
+    tying = "Then run `flowstate projects create NAME .` in each repository"
+    return [*lines, home.in_this_profile(f"{tying}, or `flowstate projects bind NAME` if its project exists.")]

@@ -17,7 +17,7 @@ from memory.db import backup_files, job_results, last_seen, location, offsite_st
 LOST = (
     "The database was missing or empty, though this is no new install. The memory in use has none of the former work."
 )
-START_ANEW = "If that was meant: `flowstate backup --start-anew`."
+START_ANEW = "To go on without it instead, run `flowstate backup --start-anew`."
 REPLACED_FOR = timedelta(days=3)
 """For how long the owner is told of a file that they have most likely put there themselves."""
 

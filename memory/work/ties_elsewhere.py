@@ -36,6 +36,12 @@ def note(told: Iterable[Repository]) -> None:
         private_files.write(_file(), text)
 
 
+def locate(folder: str, *, actor: Actor) -> Folder | None:
+    """Return the tie that the folder falls under, here or by what the other computers have told."""
+    adopt(folder, actor=actor)
+    return ties.locate(folder, actor=actor)
+
+
 def adopt(folder: str, *, actor: Actor) -> None:
     """Tie the folder's repository as another computer has, unless a tie reaches the folder already."""
     told = json.loads(private_files.read(_file()) or "[]")

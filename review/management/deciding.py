@@ -88,4 +88,4 @@ class Command(base.Command):
 
 def _finish_if_import(done: Decided) -> None:
     if done.item.kind == ItemKind.IMPORT:
-        base.finish_import(done.item, "Saving")
+        base.finish_import(done.item, "Saving the rest")

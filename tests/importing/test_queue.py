@@ -197,6 +197,6 @@ def test_a_large_import_shows_progress_and_commits_in_short_chunks(claude, tmp_p
     approved = owner.run("approve", owner.waiting()[0], typing=["y"])
 
     assert re.search(r"Reading: \d+ rows", queued.screen)
-    assert re.search(r"Saving: +\d+%\|", approved.screen)
+    assert re.search(r"Saving the rest: +\d+%\|", approved.screen)
     assert Record.objects.count() == 20_000
     assert Change.objects.filter(event="imported").count() == 20_000 // batches.CHUNK

@@ -27,6 +27,10 @@ def refusal(*arguments):
     return str(raised.value)
 
 
+def test_creating_a_project_that_is_there_says_how_to_tie_the_folder_to_it(claude, tmp_path):
+    assert 'run `flowstate projects bind "#1"` in it' in refusal("projects", "create", "atlas", tmp_path)
+
+
 def test_in_a_tied_folder_reads_need_no_name_and_a_write_still_does(claude, tmp_path, monkeypatch):
     claude.log("todo", "Fix login")
     monkeypatch.chdir(repository(tmp_path.resolve() / "atlas") / "packages")

@@ -77,6 +77,10 @@ def test_a_chat_in_a_clone_finds_the_project_that_another_computer_has_tied_its_
     assert laptop.computer.sql("SELECT path FROM memory_folder") == [(str(clone),)]
 
 
+def test_a_command_in_a_clone_finds_that_project_too(laptop, clone):
+    assert "Use PostgreSQL for orders" in laptop.computer.run("brief", cwd=clone).stdout
+
+
 def test_a_clone_that_the_owner_has_untied_is_not_tied_again(laptop, clone):
     laptop.claude.call("start_here", folder=str(clone))
     laptop.do("command", "projects", "unbind", "Atlas")

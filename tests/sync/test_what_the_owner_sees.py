@@ -164,6 +164,23 @@ def test_a_restore_says_before_it_asks_that_later_changes_come_back(desk):
     assert "The restore has worked" in after
 
 
+def test_a_projects_restore_says_before_it_asks_that_it_reaches_the_other_computers(desk):
+    backup = desk.do("back_up")
+    desk.claude.log("todo", "Renew the domain")
+
+    screen = owner.run("restore", backup, "--project", "Atlas", typing=["y"], computer=desk.computer).screen
+
+    assert "on your other computers too" in screen.partition("Put Atlas back")[0]
+
+
+def test_lifting_a_guard_says_that_it_is_lifted_on_all_computers(desk):
+    rule = desk.owner.add_rule("Never force-push", commands=["git push --force"])
+
+    screen = owner.run("rules", "lift", str(rule), typing=["y"], computer=desk.computer).screen
+
+    assert "for an hour, on all your computers?" in screen
+
+
 def test_the_restore_page_says_so_too_and_the_service_then_brings_them_back(desk):
     backup = desk.do("back_up")
     desk.claude.log("todo", "Renew the domain")

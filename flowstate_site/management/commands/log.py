@@ -14,7 +14,7 @@ from memory.models import Category, Kind, Project, Record, Source
 from memory.models.records import PRIORITIES, short_name
 from memory.recall import related
 from memory.text.limits import one_line
-from memory.work import ties
+from memory.work import ties_elsewhere
 from memory.work.records import Draft
 from review import descriptions, intake
 from review.queue import Queued
@@ -98,7 +98,7 @@ class Command(everyday.MemoryCommand):
             self.print_lines("\n".join(lines))
 
     def missing_project(self) -> Refusal:
-        tie = ties.locate(self.working_folder(), actor=READ_ONLY_ACTOR)
+        tie = ties_elsewhere.locate(self.working_folder(), actor=READ_ONLY_ACTOR)
         hint = f"This folder is {tie.project.name}'s." if tie else "`flowstate projects` lists them."
         return Refusal("project_required", "No project was named, so nothing was saved.", f"Add --project NAME. {hint}")
 

@@ -20,6 +20,7 @@ from memory.git import paths
 from memory.management import everyday
 from memory.management.everyday import READ_ONLY_ACTOR
 from memory.models import Folder, Kind, Project, Record
+from memory.text import names
 from memory.text.limits import one_line
 from memory.work import folders, projects, ties
 from memory.work.ties import Tie
@@ -88,6 +89,8 @@ class Command(everyday.MemoryCommand):
         path = self.absolute_folder(folder)
         with journal.lock_project_names():
             actor = self.checked_writer("projects", name=name, description=description)
+            if path:
+                _check_is_new(name, actor)
             project = projects.create(
                 name, description=description, folder=path, only_this_part=subfolder, actor=actor
             ).row
@@ -161,3 +164,10 @@ def _tie_repositories(folder: Folder, is_asked_for: bool, actor: Actor) -> str:
 
 def _as_row(project: Project) -> Row:
     return rows.project(project) | {"folders": ties.paths_of(project)}
+
+
+def _check_is_new(name: str, actor: Actor) -> None:
+    """On a second computer, or after a restore, the project is there and only its folder is not tied yet."""
+    if known := Project.objects.visible_to(actor).filter(key=names.key(name)).first():
+        next_step = f'To tie the folder to that project, run `flowstate projects bind "#{known.pk}"` in it.'
+        raise Refusal("name_taken", f'Project #{known.pk} is already called "{known.name}".', next_step)

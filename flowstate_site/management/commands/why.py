@@ -19,7 +19,7 @@ from memory.recall.search import Scope
 from memory.text import limits, times
 from memory.text.counts import describe_counts, number_of
 from memory.text.limits import one_line
-from memory.work import file_stories, ties
+from memory.work import file_stories, ties, ties_elsewhere
 from memory.work.file_stories import Entry, Story
 
 SUMMARY = 200
@@ -87,7 +87,7 @@ class Command(CountedCommand):
         raise Refusal("bad_request", "That is no path on this computer.", "Write it from the root.")
 
     def project_at(self, path: Path) -> Project:
-        if tie := ties.locate(str(path), actor=READ_ONLY_ACTOR):
+        if tie := ties_elsewhere.locate(str(path), actor=READ_ONLY_ACTOR):
             return tie.project
         raise Refusal("project_required", f"{path} is in no project's folder.", "Give --project NAME.")
 

@@ -85,7 +85,7 @@ class Command(base.Command):
             return
         self.say(f"This computer syncs through {own.shown_place}.")
         rows = [(each.name, each.id[:6], each.heard_at, _standing(own, each)) for each in own.computers.values()]
-        self.print_table(["Computer", "Id", "Last heard from", ""], rows)
+        self.print_table(["Computer", "Id", "Last heard from", "Note"], rows)
         if names := list(Project.objects.filter(uuid__in=own.kept_out).values_list("name", flat=True)):
             self.say(f"Kept out: {', '.join(sorted(names))}.")
         last = status.last()

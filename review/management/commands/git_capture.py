@@ -12,7 +12,7 @@ from identity.actor import Actor
 from memory.management import base
 from memory.models import Capture, Project
 from memory.text.counts import number_of
-from memory.work import projects, ties
+from memory.work import projects, ties, ties_elsewhere
 from review import capture
 
 
@@ -101,6 +101,6 @@ class Command(base.Command):
             pauses.check(actor)
         if name is not None:
             return self.find_project(name, actor)
-        if tie := ties.locate(str(expand_user(repo or ".").absolute()), actor=actor):
+        if tie := ties_elsewhere.locate(str(expand_user(repo or ".").absolute()), actor=actor):
             return tie.project
         raise self.unknown_project(projects.not_found("", actor=actor))

@@ -12,7 +12,7 @@ from memory.models import Capture, Project
 from memory.text import times
 from memory.text.counts import number_of
 from memory.text.limits import one_line
-from memory.work import projects, ties
+from memory.work import projects, ties_elsewhere
 from review import decisions
 from review.imports import batches, gone_lines, learning
 from review.imports.learning import Findings
@@ -77,7 +77,7 @@ class Command(base.Command):
             )
 
     def tied_project(self, actor: Actor) -> Project:
-        if tie := ties.locate(home.working_folder(), actor=actor):
+        if tie := ties_elsewhere.locate(home.working_folder(), actor=actor):
             return tie.project
         unknown = projects.not_found("", actor=actor)
         message = "No project was named with --project, and none is tied to this folder."
@@ -90,7 +90,7 @@ class Command(base.Command):
         if findings.counts:
             self.say(f"New in {where}: {findings.counts}.")
         else:
-            self.say(f"All that is new in {where} waits for you." if waiting else f"Nothing in {where} is new.")
+            self.say(f"Nothing more was found in {where}." if waiting else f"Nothing in {where} is new.")
         self.say(*(f"  {kind}: {one_line(text, 100)}" for kind, text in findings.samples()))
         for item, count in waiting:
             how = f"Approve it on the review page, or with `flowstate approve {item.pk}`."
@@ -114,7 +114,7 @@ class Command(base.Command):
 
     def save(self, item: Item, actor: Actor) -> None:
         item = decisions.approve(item, Decider(actor, Route.TERMINAL)).item
-        base.finish_import(item, "Saving")
+        base.finish_import(item, "Saving the rest")
         saved = number_of(batches.count_saved_records(item), "record")
         self.say(f"Saved {saved}. `flowstate import --undo {item.pk}` takes them out again.")
         if not Capture.objects.filter(project=item.project).exists():

@@ -47,6 +47,7 @@ class Command(base.Command):
         with restoring.opened(path) as backup:
             then = restores.find_project(name, backup.database)
             losses = partial(restore_preview.project_losses, then, backup.database)
+            self.say(restore_preview.about_sync_of_project())
             self.confirm_losses(losses, f"Put {then.name} back as the backup has it?", yes=yes)
             with schema.using(backup.database):
                 attached = set(Attachment.objects.filter(project=then).values_list("sha256", flat=True))

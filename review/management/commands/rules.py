@@ -9,7 +9,7 @@ from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.subcommands import Subcommands
 from identity import command_line
-from memory.db import guard_file
+from memory.db import guard_file, seat
 from memory.guards import published
 from memory.guards.guard import NO_GUARD, Guard
 from memory.management import base
@@ -143,7 +143,8 @@ class Command(base.Command):
             rules.end_lift(rule, actor=owner)
             self.say(f"The guard of R{rule.pk} holds.")
             return
-        self.ask_about(rule, "Lift its guard for an hour?", "Lets through", rule.guard)
+        where = "" if seat.current() is None else ", on all your computers"
+        self.ask_about(rule, f"Lift its guard for an hour{where}?", "Lets through", rule.guard)
         until = rules.lift_guard(rule, actor=owner).row.lifted_until
         assert until
         self.say(f"The guard of R{rule.pk} is lifted until {_clock(until)}.")
