@@ -32,6 +32,7 @@ FOR_STRANGERS = ("/register", "/authorize", "/token", "/revoke", "/review/tunnel
 @async_only_middleware
 def own_host_only(get_response: View) -> View:
     """Keep out the web pages that the owner visits: they can reach loopback too, directly or by DNS rebinding."""
+    security = SecurityMiddleware(get_response)
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         listener = listeners.listener_of(request)
@@ -46,6 +47,9 @@ def own_host_only(get_response: View) -> View:
         request.caller = listeners.address_of(request)  # type: ignore[attr-defined]
         request.is_from_this_computer = listeners.is_from_this_computer(request)  # type: ignore[attr-defined]
         response = await get_response(request)
+        # These are for what `straight_to_mcp` answers, faults included. Any other response has its headers already.
+        security.process_response(request, response)  # type: ignore[arg-type]
+        response.headers.setdefault("X-Frame-Options", settings.X_FRAME_OPTIONS)
         # A browser holds the redirect after a form to this too.
         policy = CONTENT_SECURITY_POLICY.format(f" {getattr(response, 'form_targets', '')}".rstrip())
         response.headers.setdefault("Content-Security-Policy", policy)
@@ -59,7 +63,6 @@ def own_host_only(get_response: View) -> View:
 @async_only_middleware
 def straight_to_mcp(get_response: View) -> View:
     """Spare tool calls the middleware below this one. It is for browsers, and would change threads a dozen times."""
-    security = SecurityMiddleware(get_response)
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         urlconf = request.urlconf  # type: ignore[attr-defined]
@@ -67,7 +70,7 @@ def straight_to_mcp(get_response: View) -> View:
         if not route or route.func is not http.mcp:
             return await get_response(request)
         set_urlconf(urlconf)  # It has the view for a fault.
-        return security.process_response(request, await http.mcp(request))  # type: ignore[arg-type]
+        return await http.mcp(request)
 
     return middleware
 

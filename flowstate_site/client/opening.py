@@ -18,8 +18,8 @@ CARDS = "io.modelcontextprotocol/ui"
 _META = "io.modelcontextprotocol/"
 
 
-def result_for(request: Message, handshake: Message | None, tools: str) -> Message | None:
-    """`handshake` is the app's earlier `initialize`, and `tools` the set of tools that it is shown."""
+def result_for(request: Message, initialize: Message | None, tools: str) -> Message | None:
+    """`initialize` is that request if the app has sent it, and `tools` the set of tools that it is shown."""
     method, params = request["method"], request.get("params", {})
     if method not in METHODS or not isinstance(params, dict):
         return None
@@ -29,7 +29,7 @@ def result_for(request: Message, handshake: Message | None, tools: str) -> Messa
     if method == "initialize":
         version = params.get("protocolVersion")
         is_usual = version in recorded["versions"] and _is_app(params.get("clientInfo"), params.get("capabilities"))
-        return {**recorded[method], "protocolVersion": version} if is_usual and not handshake else None
+        return {**recorded[method], "protocolVersion": version} if is_usual and not initialize else None
 
     meta = params.get("_meta", {})
     if params.keys() - {"_meta"} or not isinstance(meta, dict):
@@ -39,8 +39,8 @@ def result_for(request: Message, handshake: Message | None, tools: str) -> Messa
         is_known = meta[f"{_META}protocolVersion"] in recorded["server/discover"]["supportedVersions"]
         if not (is_known and _is_app(meta.get(f"{_META}clientInfo"), capabilities)):
             return None
-    elif handshake and method != "server/discover":
-        capabilities, envelope = handshake["params"]["capabilities"], {}
+    elif initialize and method != "server/discover":
+        capabilities, envelope = initialize["params"]["capabilities"], {}
     else:
         return None
     # Whether an app gets the cards is the owner's choice, which is in the database.

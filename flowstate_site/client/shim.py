@@ -77,7 +77,7 @@ class Shim:
             "workspace": options.WORKSPACE.get(),
             "call_timeout": options.CALL_TIMEOUT.get(),
         }
-        self._handshake: Message | None = None
+        self._initialize: Message | None = None
         self._links: list[Link] = []
         self._is_opening = _will_reach_this_build()
         self._first_connection = threading.Thread(target=self._connect_ahead, daemon=True)
@@ -129,24 +129,34 @@ class Shim:
     def _answer_opening(self, request: Message) -> bool:
         """Answer a request that needs no service, and connect meanwhile. Return whether it was such a one."""
         with self._state:
-            result = opening.result_for(request, self._handshake, self._window["tools"]) if self._is_opening else None
+            result = opening.result_for(request, self._initialize, self._window["tools"]) if self._is_opening else None
             if result is None:
                 return False
             if request["method"] == "initialize":
-                self._handshake = request
+                self._initialize = request
             self._answer({"jsonrpc": "2.0", "id": request["id"], "result": result})
         if not self._first_connection.ident:
             self._first_connection.start()
         return True
 
     def _connect_ahead(self) -> None:
-        with self._sending, suppress(Refusal):  # The first call meets the same refusal, and reports it.
-            if self._is_opening:
-                self._connect()
+        with self._sending:
+            try:
+                if self._is_opening:
+                    self._connect()
+            except Refusal as refusal:
+                print(f"flowstate: {home.in_this_profile(str(refusal))}", file=sys.stderr)
 
     def _request(self, request_id: str | int, request: Request) -> None:
         with self._sending:
-            link = self._track(request_id, request) or self._track(request_id, request, self._connect())
+            try:
+                link = self._track(request_id, request) or self._track(request_id, request, self._connect())
+            except Refusal as refusal:
+                if not self._first_connection.ident:
+                    raise
+                # The app was told that all is well, so the model has to hear why it is not.
+                self._answer(jsonrpc.refuse(request_id, refusal, is_tool_call=request.method == "tools/call"))
+                return
             if link is None:
                 self._answer_lost(request_id, request)
             else:
@@ -202,8 +212,8 @@ class Shim:
                 self._window["presence"] = self._presence.name
         link = Link(self._open_connection())
         with self._state:
-            if self._handshake:
-                _send(link, handshake.encode({**self._handshake, "id": REPLAY_ID}))
+            if self._initialize:
+                _send(link, handshake.encode({**self._initialize, "id": REPLAY_ID}))
                 _send(link, handshake.encode({"jsonrpc": "2.0", "method": "notifications/initialized"}))
             self._is_opening = False
             self._links.append(link)
@@ -251,7 +261,7 @@ class Shim:
             elif message.get("id") != REPLAY_ID:
                 request = None if "method" in message else link.pending.pop(message.get("id"), None)
                 if request and request.method == "initialize" and "result" in message:
-                    self._handshake = json.loads(request.line)
+                    self._initialize = json.loads(request.line)
                 self._write(line)
                 self._state.notify_all()
             if not link.usable and not link.pending:

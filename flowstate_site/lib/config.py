@@ -60,6 +60,11 @@ def forget() -> None:
     read_dotenv.cache_clear()
 
 
+def check() -> None:
+    """Refuse if `config.json` is broken, and leave it so. `read` would put the last good copy back."""
+    _checked_text(file())
+
+
 def save(key: str, value: object, folder: Path | None = None) -> None:
     """Set one key, or with None remove it."""
     update(key, lambda _: value, folder)

@@ -66,6 +66,11 @@ def published() -> Message:
 
 @cache
 def this_build() -> list[int]:
+    """Return the build that this process runs."""
+    return build_on_disk()
+
+
+def build_on_disk() -> list[int]:
     """Return a value that is greater for newer code: the version, then the time of the newest source file."""
     newest = max(_newest_source(str(SOURCE_ROOT / package)) for package in PACKAGES)
     return [*(int(part) for part in __version__.split(".")), newest]

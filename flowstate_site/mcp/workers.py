@@ -17,14 +17,14 @@ from memory.db import database
 
 T = TypeVar("T")
 
-READERS = 4
+READERS = HOOKS = 4
 WRITERS = 4 if is_postgres() else 1
 
 _readers = ThreadPoolExecutor(READERS, "reader")
 _writers = ThreadPoolExecutor(WRITERS, "writer")
 _chores = ThreadPoolExecutor(1, "chores") if is_postgres() else _writers
 """Chores run one at a time, in order. On PostgreSQL, one that waits for a project must not take a writer's thread."""
-_hooks = ThreadPoolExecutor(READERS, "hook")
+_hooks = ThreadPoolExecutor(HOOKS, "hook")
 """A hook may wait for another of its chat, which in turn may be waiting for a reader."""
 _unfinished: set[object] = set()
 _time_limits: set[asyncio.Timeout] = set()
@@ -108,7 +108,7 @@ def expire_all_calls() -> None:
 
 def close_connections(seconds: float = 2) -> None:
     """Close every thread's connection, leaving the database whole in its one file."""
-    threads = [_writers] * WRITERS + [_readers, _hooks] * READERS
+    threads = [_writers] * WRITERS + [_readers] * READERS + [_hooks] * HOOKS
     if _chores is not _writers:
         threads.append(_chores)
     everyone = threading.Barrier(len(threads))  # Keeps one thread from taking all of its pool's turns.

@@ -1,6 +1,8 @@
 """Answering a hook in the place of its own process. `client.hooks.forwarding` describes the exchange."""
 
 import asyncio
+import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,10 +12,16 @@ from flowstate_site.client.hooks import events, telling
 from flowstate_site.client.hooks.invocation import Invocation
 from flowstate_site.client.hooks.memories import LocalMemory
 from flowstate_site.client.hooks.watchdog import GIVE_UP_SECONDS
-from flowstate_site.lib import config, handshake, home, options
+from flowstate_site.lib import config, control, handshake, home, options
 from flowstate_site.lib.control import Message
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import workers
 from flowstate_site.mcp.workers import Job
 from flowstate_site.service import requests
+
+logger = logging.getLogger(__name__)
+
+LOOK_SECONDS = 5
 
 
 class HookGoneError(Exception):
@@ -21,7 +29,7 @@ class HookGoneError(Exception):
 
 
 class ForwardedHook:
-    """What a worker thread has of the hook's process: a `telling.Outlet`."""
+    """What a worker thread has of the hook's process: a `memories.Outlet`."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, started: float) -> None:
         self._reader, self._writer, self._started = reader, writer, started
@@ -48,19 +56,43 @@ class ForwardedHook:
         return False
 
 
-async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, request: Message, database: str) -> None:
-    hook = ForwardedHook(reader, writer, request["started"])
-    # A hook that has given up while it waited for a thread needs no answer.
-    job: Job[bool] = Job(lambda job: reader.at_eof() or _answer(request, hook, database), writes=False, is_hook=True)
-    if await asyncio.wrap_future(job.future):
-        hook.send({"done": True})
+class ForwardedHooks:
+    """Takes a hook only if it can start on it at once. Any other is left to its own process."""
+
+    def __init__(self) -> None:
+        self._database = options.database_name()
+        self._at_work = 0
+        self._is_outdated = False
+        self._looked_at = 0.0
+
+    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, request: Message) -> None:
+        if self._is_outdated or self._at_work >= workers.HOOKS:
+            return
+        hook = ForwardedHook(reader, writer, request["started"])
+        job: Job[bool] = Job(lambda job: _answer(request, hook, self._database), writes=False, is_hook=True)
+        self._at_work += 1
+        try:
+            if await asyncio.wrap_future(job.future):
+                hook.send({"done": True})
+        finally:
+            self._at_work -= 1
+
+    async def look_for_newer_code(self) -> None:
+        """Once the code has changed on the disk, the next hook's own process replaces this service.
+
+        The look takes longer than most hooks, so it comes after one has its answer.
+        """
+        if time.monotonic() > self._looked_at + LOOK_SECONDS:
+            self._looked_at = time.monotonic()
+            self._is_outdated = await asyncio.to_thread(control.build_on_disk) != control.this_build()
 
 
 def _answer(request: Message, hook: ForwardedHook, database: str) -> bool:
     """Return whether the hook is dealt with. If not, its own process does the work."""
     given = Invocation(request["sent"].encode("latin-1"), request["variables"], request["working_folder"])
     try:
-        config.forget()  # A hook follows the files as they are now.
+        config.check()  # The hook's own process mends a broken file, since it can tell the user.
+        config.forget()
         if not _would_ask_this_service(request, database):
             return False
         event = events.read(given, request["flags"].get("--app", ""))
@@ -71,13 +103,19 @@ def _answer(request: Message, hook: ForwardedHook, database: str) -> bool:
         telling.answer(event, LocalMemory(requests.result, hook), hook)
     except HookGoneError:
         return True
-    except Exception:  # noqa: BLE001 - The hook's own process meets the same fault, and reports it.
+    except Refusal:
+        return False
+    except Exception as error:  # noqa: BLE001 - Its message may quote the prompt, which is never stored.
+        logger.warning("A hook met a %s, and was left to its own process.", type(error).__name__)
         return False
     return True
 
 
 def _would_ask_this_service(request: Message, database: str) -> bool:
-    """Return whether the hook is this very program's, and its flags and options lead to this database."""
+    """Return whether the hook is this very program's, and its flags and options lead to this database.
+
+    The flags count as they do in `management.common_flags`.
+    """
     flags, variables, working_folder = request["flags"], request["variables"], Path(request["working_folder"])
     if request["program"] != flowstate_site.__file__ or options.SERVER.get(variables):
         return False

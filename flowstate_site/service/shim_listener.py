@@ -8,11 +8,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from flowstate_site.client import service_requests
-from flowstate_site.lib import control, handshake, options
+from flowstate_site.lib import control, handshake
 from flowstate_site.lib.control import Message
 from flowstate_site.mcp.transports import stream
 from flowstate_site.mcp.workers import Job
-from flowstate_site.service import forwarded_hooks, requests
+from flowstate_site.service import requests
+from flowstate_site.service.forwarded_hooks import ForwardedHooks
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ class ShimListener:
         self.windows: set[asyncio.StreamWriter] = set()
         self.requests = 0
         self._waiting_for_stop: list[asyncio.StreamWriter] = []
-        self._database = options.database_name()
+        self._hooks = ForwardedHooks()
         self._status = status
         self._on_stop = on_stop
 
@@ -56,7 +57,9 @@ class ShimListener:
                 await stream.serve(reader, writer, request["window"])
             elif request.get("want") == "hook":
                 self.requests += 1
-                await forwarded_hooks.serve(reader, writer, request, self._database)
+                await self._hooks.serve(reader, writer, request)
+                writer.close()
+                await self._hooks.look_for_newer_code()
             elif request.get("want") == "request":
                 self.requests += 1
                 job: Job[Message] = Job(lambda job: requests.answer(request), writes=False)

@@ -58,8 +58,9 @@ def insert_values(model: type[Model], rows: Sequence[Sequence[object]]) -> None:
 
 
 def add_up(model: type[Model], rows: Sequence[Mapping[str, object]], *, sums: Sequence[str], latest: str) -> None:
-    """Insert rows that are given by column. One that the model's unique constraint finds is added to the stored one.
+    """Insert rows that are given by column. One that is stored already is added to that row.
 
+    The columns other than `sums` and `latest` must be those of a unique constraint.
     `bulk_create` can only replace the stored values, so it would have to read them first.
     """
     if not rows:

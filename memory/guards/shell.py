@@ -29,8 +29,13 @@ class Command(NamedTuple):
     """Whether `uv run` or its like runs it, in a Python environment."""
 
 
-def commands_in(line: str, folder: str, *, is_powershell: bool = False) -> list[Command]:
-    """Return each command in the line. `sudo git push` gives two: itself, and then `git push`."""
+def commands_in(
+    line: str, folder: str, *, is_powershell: bool = False, variables: dict[str, str] | None = None
+) -> list[Command]:
+    """Return each command in the line. `sudo git push` gives two: itself, and then `git push`.
+
+    `variables` are the shell's, for a process that has not inherited them.
+    """
     found: list[Command] = []
 
     def run(statement: Statement, reader: Reader) -> str:
@@ -47,7 +52,7 @@ def commands_in(line: str, folder: str, *, is_powershell: bool = False) -> list[
         return _printed_by(command)
 
     allowance = Allowance(4 * len(line) + 100_000)
-    Reader(line, POWERSHELL if is_powershell else SH, Scope(folder), allowance, 0, run).read_commands()
+    Reader(line, POWERSHELL if is_powershell else SH, Scope(folder, variables), allowance, 0, run).read_commands()
     return found
 
 

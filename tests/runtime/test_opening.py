@@ -78,3 +78,12 @@ def test_what_is_unusual_or_depends_on_the_owner_is_left_to_the_service(computer
     first = [answers(computer.window(handshake=False), sent) for sent in openings]
 
     assert first == [answers(connected(computer), sent) for sent in openings]
+
+
+@pytest.mark.long
+def test_if_no_service_can_start_after_all_the_first_call_says_why(computer):
+    computer.configure(stale_days="many")
+    window = computer.window(handshake=False)
+    ask(window, "initialize", **handshake())
+
+    assert "stale_days" in window.call("start_here").text

@@ -29,12 +29,15 @@ HANDSHAKE_SECONDS = 0.5
 def is_answered_by_service(arguments: list[str]) -> bool:
     flags = dict(zip(arguments[::2], arguments[1::2], strict=False))
     is_as_set_up_writes_it = 2 * len(flags) == len(arguments) and flags.keys() <= {"--app", "--db", "--home"}
-    if not is_as_set_up_writes_it or not (sys.stdin and sys.stdout) or sys.stdin.isatty():
+    has_values = all(value and not value.startswith("-") for value in flags.values())
+    if not (is_as_set_up_writes_it and has_values) or not (sys.stdin and sys.stdout) or sys.stdin.isatty():
         return False
     try:
         return _forward(flags)
     except handshake.FAILURES:
         return False
+    except KeyboardInterrupt:  # Apps show a hook's failure as an error.
+        return True
 
 
 def _forward(flags: dict[str, str]) -> bool:

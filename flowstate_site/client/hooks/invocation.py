@@ -1,11 +1,11 @@
-"""All that an app has given one run of the hook. Whichever process answers the hook reads these and nothing else."""
+"""All that an app has given one run of the hook. The service may answer it, and has another environment."""
 
 import os
 import sys
 from functools import cache
 
 INPUT_BYTES = 20_000_000
-VARIABLES = ("FLOWSTATE_", "GROK_HOOK_EVENT", "COPILOT_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
+VARIABLES = ("FLOWSTATE_", "GROK_HOOK_EVENT", "COPILOT_PROJECT_DIR", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR")
 """The beginnings of the names that matter. The rest of an app's environment may hold its keys."""
 
 

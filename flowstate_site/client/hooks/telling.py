@@ -1,7 +1,8 @@
 """What the hook tells a chat: the brief, the records that bear on its work, and the reminder."""
 
-import mmap
+import os
 import re
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -54,11 +55,19 @@ def _add_context(event: Event, memory: Memory, outlet: Outlet) -> None:
             chat.forget(is_new_chat=event.cause == "clear")
         if is_late:  # A hook for a call that ran beside this one may have been first.
             needs_brief = HAD_THE_BRIEF not in chat
-        brief = _brief(event, chat, memory) if needs_brief else ""
+        brief, given = _brief(event, chat, memory) if needs_brief else ("", None)
         text = "\n\n".join(filter(None, [brief, recall.text_for(event, occasion, chat, memory)]))
         chat.note_passages_in(text)
         line = events.as_line(event.dialect.context(event.name, text)) if text and event.dialect.context else ""
-        outlet.answer(line, chat.save)
+
+        def note_as_told() -> None:
+            chat.save()
+            if given:
+                given.set()
+            if was_compacted:
+                Mark("compacted", event.session).clear()
+
+        outlet.answer(line, note_as_told)
 
 
 def _is_owed_the_brief(event: Event) -> bool:
@@ -89,6 +98,7 @@ def _note_start(event: Event) -> None:
         Mark("started", event.session).set()
     if event.is_from("gemini") and _was_compacted(event):  # This brief makes up for an earlier compaction.
         _forget(event)
+        Mark("compacted", event.session).clear()
 
 
 def _note_compaction(event: Event) -> None:
@@ -112,13 +122,17 @@ def _forget(event: Event) -> None:
         chat.save()
 
 
-def _brief(event: Event, chat: Chat, memory: Memory) -> str:
+def _brief(event: Event, chat: Chat, memory: Memory) -> tuple[str, Mark | None]:
+    """Return the brief, and the mark to set once it is given. The chat's lock keeps other hooks out until then."""
     said = memory.brief(event)
     chat.note(HAD_THE_BRIEF)
-    if said.text and event.moment is Moment.START and _is_duplicate(event, said.text):
-        return ""
+    given = _mark_of_brief(event, said.text) if said.text and event.moment is Moment.START else None
+    if given and given.time() > time.time() - DUPLICATE_SECONDS:
+        return "", None
     chat.note(*said.records)
-    return f"{home.in_this_profile(NO_GUARDS)}\n{said.text}" if said.text and _lacks_guards(event) else said.text
+    if said.text and _lacks_guards(event):
+        return f"{home.in_this_profile(NO_GUARDS)}\n{said.text}", given
+    return said.text, given
 
 
 def _lacks_guards(event: Event) -> bool:
@@ -131,15 +145,15 @@ def _lacks_guards(event: Event) -> bool:
     return app not in published.hooked_apps() and published.file_in_use().exists()
 
 
-def _is_duplicate(event: Event, brief: str) -> bool:
-    """Return whether another hook has just given the chat its brief, as when Cursor also runs Claude Code's.
+def _mark_of_brief(event: Event, brief: str) -> Mark | None:
+    """Return the mark which says that a hook has just given the chat this brief, as when Cursor runs Claude Code's too.
 
     The second brief has another review link, and in Cursor's case the first may have used up the news.
     """
     if not event.session or event.cause in ("compact", "clear"):
-        return False
+        return None
     content = "" if event.is_from("cursor") else re.sub(r"http://127\S+", "", brief)
-    return not Mark("told", event.session, event.cause, content).take(lasting=DUPLICATE_SECONDS)
+    return Mark("told", event.session, event.cause, content)
 
 
 def _reminder(event: Event, memory: Memory) -> str:
@@ -158,21 +172,15 @@ def _reminder(event: Event, memory: Memory) -> str:
 
 
 def _was_compacted(event: Event) -> bool:
-    """Return whether the chat has been compacted since the last call.
+    """Return whether the chat has been compacted. That stays so until the mark "compacted" is cleared.
 
-    Gemini CLI has no event for that, but adds its summary to the transcript.
+    Gemini CLI has no event for it, but adds its summary to the transcript.
     """
-    announced = Mark("compacted", event.session)
-    read_up_to = Mark("read", event.transcript)
-    found = bool(announced.time())
-    announced.clear()
+    compacted, read_up_to = Mark("compacted", event.session), Mark("read", event.transcript)
     if Path(event.transcript).is_file():
-        with (
-            suppress(OSError, ValueError),  # The transcript is empty, or not ours to read.
-            Path(event.transcript).open("rb") as file,
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
-        ):
-            if content.find(SUMMARY_TAG, int(read_up_to.text() or 0)) >= 0:
-                found = True
-            read_up_to.set(str(len(content)))
-    return found
+        with suppress(OSError, ValueError), Path(event.transcript).open("rb") as file:  # It may not be ours to read.
+            file.seek(min(int(read_up_to.text() or 0), file.seek(0, os.SEEK_END)))
+            if any(SUMMARY_TAG in line for line in file):
+                compacted.set()
+            read_up_to.set(str(file.seek(0, os.SEEK_END)))
+    return bool(compacted.time())

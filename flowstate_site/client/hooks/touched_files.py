@@ -35,7 +35,8 @@ def _read_by(event: Event, start: str) -> list[str]:
     from memory.guards import shell  # The hooks for all other events are spared its import.
 
     line, found = tool_calls.command_of(event)[:COMMAND_CHARACTERS], []
-    for command in shell.commands_in(line, start, is_powershell=tool_calls.is_for_powershell(event)):
+    is_powershell = tool_calls.is_for_powershell(event)
+    for command in shell.commands_in(line, start, is_powershell=is_powershell, variables=event.variables):
         program, *words = command.words
         if paths.last_part(program).lower() in READING_PROGRAMS:
             for word in words[:MOST_NAMES]:

@@ -33,7 +33,7 @@ class Watchdog:
     def _give_up(self, at: float) -> None:
         time.sleep(max(0, at - time.time()))
         with self._answering:
-            if self.ends_at == at:
+            if self.ends_at == at:  # Otherwise the time has been set anew, and another thread keeps it.
                 os._exit(0)
 
 

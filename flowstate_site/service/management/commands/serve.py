@@ -56,7 +56,7 @@ class Command(base_command.Command):
         have 2 MB.
 
         **PostgreSQL.** FlowState needs a UTF-8 database that its user owns, and no extension or superuser. It is tested
-        with version 15. Each server keeps about 13 connections, and a pooler has to run in session mode. Ids may have
+        with version 15. Each server keeps 13 to 17 connections, and a pooler has to run in session mode. Ids may have
         gaps there, and a phrase is not found past the 255th time that one of its words occurs in a record.
     """
 
