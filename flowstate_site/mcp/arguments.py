@@ -37,8 +37,11 @@ class Arg:
 
     about: str = ""
     """The description that models are sent. Each character is paid for in every chat, so keep it short."""
+    notes: str = ""
+    """The fine print, which only the reference page has."""
     limit: int = limits.NAME
     """The most characters that a text may have."""
+    most_items: int = LIST_ITEMS
     choices: Sequence[str] | Mapping[str, object] = ()
     """The words that the argument may be. A mapping gives the value that each stands for. An enum needs none."""
     rare: Collection[str] = ()
@@ -46,10 +49,13 @@ class Arg:
     aliases: Mapping[str, object] = field(default_factory=dict)
     """Further words that are accepted and not listed. None means unset."""
     between: tuple[int, int] = (1, MAX_ID)
+    ceiling: int = MAX_ID
+    """A higher number counts as this one, and is not refused."""
     missing: str = "bad_request"
     """The error code when it is required and absent."""
     invalid: str = "bad_request"
     too_long: str = "too_long"
+    too_many: str = "too_long"
     listed: bool = True
     may_hold_secrets: bool = False
     """Whether to skip the check for secrets, because the value is never stored as it is."""
@@ -92,10 +98,11 @@ class Parameter:
         if not self.many:
             return self._read_one(raw)
         items = as_list(raw)
-        if len(items) > LIST_ITEMS:
-            message = f"`{self.name}` has {len(items):,} items, and the limit is {LIST_ITEMS}."
-            raise Refusal("too_long", message, "Send fewer.", field=self.name, limit=LIST_ITEMS)
-        return [value for item in items if (value := self._read_one(item)) is not None] or None
+        values = [value for item in items[:LIST_ITEMS] if (value := self._read_one(item)) is not None]
+        if len(items) > LIST_ITEMS or len(values) > self.arg.most_items:
+            message = f"`{self.name}` has {len(items):,} items, and the limit is {self.arg.most_items}."
+            raise Refusal(self.arg.too_many, message, "Send fewer.", field=self.name, limit=self.arg.most_items)
+        return values or None
 
     def write(self, value: object) -> object:
         """Convert a value back to what a caller would send."""
@@ -178,7 +185,7 @@ class Parameter:
         low, high = self.arg.between
         if not low <= number <= high:
             raise self._refuse(raw, f"from {low} to {high}", self.arg.invalid)
-        return number
+        return min(number, self.arg.ceiling)
 
     def _refuse(self, raw: object, expected: str, code: str) -> Refusal:
         got = "a list or an object" if isinstance(raw, list | dict) else f'"{one_line(str(raw)[:200], 40)}"'

@@ -42,14 +42,23 @@ def _describe_tool(tool: Tool) -> Iterator[str]:
         ]
         yield "\n".join(["| Action | Effect | Arguments | Notes |", "|---|---|---|---|", *actions])
     required = set(tool.schema().get("required", ()))
-    rows = [
-        f"| {_name(name, name in required)} | {_values(parameter)} | {parameter.arg.about} |"
-        for action in tool.actions.values()
-        for name, parameter in action.parameters.items()
-        if parameter.arg.listed
-    ]
-    # Actions share arguments, and each is listed once.
-    yield "\n".join(["| Argument | Value | Notes |", "|---|---|---|", *dict.fromkeys(rows)])
+    rows = []
+    for name, meanings in _meanings(tool).items():
+        for meaning, taken_by in meanings.items():
+            which = f" ({', '.join(f'`{action}`' for action in taken_by)})" if len(meanings) > 1 else ""
+            rows.append(f"| {_name(name, name in required)}{which} | {meaning} |")
+    yield "\n".join(["| Argument | Value | Notes |", "|---|---|---|", *rows])
+
+
+def _meanings(tool: Tool) -> dict[str, dict[str, list[str]]]:
+    """Return what the table says of each argument, and for which actions. They share names, but not always limits."""
+    meanings: dict[str, dict[str, list[str]]] = {}
+    for action in tool.actions.values():
+        for name, parameter in action.parameters.items():
+            if parameter.arg.listed:
+                notes = f"{parameter.arg.about} {parameter.arg.notes}".strip()
+                meanings.setdefault(name, {}).setdefault(f"{_values(parameter)} | {notes}", []).append(action.name)
+    return meanings
 
 
 def _describe_older_names() -> Iterator[str]:
@@ -82,8 +91,10 @@ def _values(parameter: Parameter) -> str:
         value = ", ".join(f"`{choice}`" for choice in parameter.choices)
     elif parameter.type is str:
         value = f"text, up to {parameter.arg.limit:,} characters"
+    elif parameter.arg.ceiling != MAX_ID:
+        value = f"number; more than {parameter.arg.ceiling} counts as {parameter.arg.ceiling}"
     elif parameter.type is int:
         value = "number" if high == MAX_ID else f"{low} to {high}"
     else:
         value = {Project: "project", float: "0 to 1", bool: "true or false", date: "date"}[parameter.type]
-    return f"list of: {value}" if parameter.many else value
+    return f"list of up to {parameter.arg.most_items}: {value}" if parameter.many else value

@@ -8,7 +8,7 @@ from flowstate_site.lib.refusal import Refusal
 from memory.text import limits
 
 MOST, LABEL, EXCERPT = 2, 160, 240
-LONGEST = LABEL + EXCERPT + 10
+LONGEST = LABEL + len(" -- ") + EXCERPT
 
 _OUTPUT = re.compile(r"(output):\s*(.+)", re.I | re.S)
 # Such as "src/app.py:12-20 -- excerpt". The excerpt may be left out.

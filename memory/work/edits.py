@@ -53,6 +53,16 @@ class Edited(Saved[Journaled]):
     no_longer_user_stated: bool = False
 
 
+def text_limits(name: str) -> dict[str, int]:
+    """Return how many characters `summary` or `details` may have, for each type that is not a `Record` and has it."""
+    return {
+        model.type_name(): field.max_length
+        for model in (Attempt, Solution, Handoff, Link)
+        for field in model._meta.concrete_fields
+        if field.name == FIELDS[model.type_name()].get(name) and field.max_length
+    }
+
+
 def update(row: Editable, values: dict[str, Any], *, actor: Actor) -> Edited:
     """Set fields, named as in FIELDS. A component is given by name."""
     with journal.change(actor, project=row.project) as change:

@@ -20,6 +20,13 @@ from review import intake
 from review.queue import Queued
 
 PRIORITY = Arg(choices=PRIORITIES, invalid="bad_priority")
+EVIDENCE = Arg(
+    f'Up to {evidence.MOST}: "path:line -- excerpt" or "output: text".',
+    notes=f"The place may have {evidence.LABEL} characters, and the excerpt or output {evidence.EXCERPT}.",
+    limit=evidence.LONGEST,
+    most_items=evidence.MOST,
+    too_many="too_much_evidence",
+)
 GRADINGS = ("priority", "category")
 """Models fill these in for kinds that have neither. No words are lost with them, so the write is not refused."""
 
@@ -30,12 +37,19 @@ WhereIWas = Arg(limit=limits.NOTE, missing="where_required")
 NextStep = Annotated[str, Arg(limit=limits.NEXT_STEP)]
 RecordId = Annotated[int, Arg(missing="record_required")]
 UserRequest = Annotated[str, Arg("The user's own words.", limit=limits.SUMMARY, missing="user_request_required")]
-Evidence = Annotated[Sequence[str], Arg('Up to 2: "path:line -- excerpt" or "output: text".', limit=evidence.LONGEST)]
+Limit = Annotated[int, Arg(ceiling=answers.MOST_ROWS)]
+Evidence = Annotated[Sequence[str], EVIDENCE]
 
 
 def record_types(*names: str) -> Arg:
     choices = [str(name) for name in names]
     return Arg(choices=choices, rare=lookup.SPECIALIST_TYPES, missing="record_required", invalid="bad_record_type")
+
+
+def edited_text(name: str, limit: int, *others: str) -> Arg:
+    """Declare `summary` or `details` of an edit. Some types of record keep it in a field with a lower limit."""
+    lower = [f"{most:,} for a {record_type}" for record_type, most in edits.text_limits(name).items() if most < limit]
+    return Arg(notes=f"The limit is {', '.join([*lower, *others])}.", limit=limit)
 
 
 def given(**values: Any) -> dict[str, Any]:

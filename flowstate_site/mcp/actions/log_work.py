@@ -13,7 +13,7 @@ from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Postscript, Profile, Tool
 from flowstate_site.mcp.wording import answers, related_decisions, review_rows, rows
 from memory.chats import passages
-from memory.git import paths
+from memory.git import file_names
 from memory.models import Category, Kind, Priority, Project, Record, Solution, Source
 from memory.models.records import PRIORITIES
 from memory.recall import similarity
@@ -26,6 +26,12 @@ from review.queue import Queued
 
 log_work = Tool("log_work", "Save to the project's memory", profile=Profile.CORE, always_loaded=True)
 
+FILES = Arg(
+    "Paths it is about.",
+    notes=f"Together they may have {file_names.BYTES:,} bytes.",
+    limit=file_names.BYTES,
+    most_items=file_names.MOST,
+)
 RELATED = Postscript(applies=lambda values: values["kind"] == Kind.DECISION, read=related_decisions.read)
 
 
@@ -41,7 +47,7 @@ def log(
         Priority, Arg("Todos and problems only.", choices=PRIORITIES, invalid="bad_priority")
     ] = Priority.NORMAL,
     category: Annotated[Category, Arg("Learnings only.")] = Category.OTHER,
-    files: Annotated[Sequence[str], Arg("Paths it is about.", limit=paths.LIMIT)] = (),
+    files: Annotated[Sequence[str], FILES] = (),
     replaces: Annotated[int | None, Arg("Id of a decision it overturns.")] = None,
     source: Annotated[Source | None, Arg("user_stated only if the user said so.", invalid="bad_source")] = None,
     suggested: Annotated[bool, Arg("Hold for the user's review.")] = False,

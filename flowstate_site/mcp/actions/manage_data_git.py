@@ -1,4 +1,7 @@
+from typing import Annotated
+
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
 from flowstate_site.mcp.wording import answers
@@ -24,13 +27,13 @@ def status(call: Call) -> Reply:
 
 
 @manage_data_git.action("history", effect=Effect.READ)
-def history(call: Call, limit: int = 20) -> Reply:
+def history(call: Call, limit: Annotated[int, Arg(ceiling=MOST_COMMITS)] = 20) -> Reply:
     """List the newest commits."""
     _check_is_here(call)
     rows: list[answers.Row] = [
         {"hash": commit.full_hash[:7], "full_hash": commit.full_hash, "date": commit.date}
         | {"message": one_line(commit.message, 60), "author": one_line(commit.author, 20)}
-        for commit in data_git.history(min(limit, MOST_COMMITS))
+        for commit in data_git.history(limit)
     ]
     return Reply({"items": rows, "total": len(rows)})
 

@@ -42,14 +42,13 @@ def search(
     query: Annotated[str, Arg(limit=limits.QUERY)],
     project: Project | None = None,
     file_types: Annotated[Sequence[str], Arg("File endings, such as md or log.")] = (),
-    limit: int = 10,
+    limit: Annotated[int, Arg(ceiling=MOST_SECTIONS)] = 10,
     offset: int = 0,
 ) -> Reply:
     """Find all of the words in attached text files. To search records, use the search tool."""
     types = {name.strip(". ").lower() for name in file_types}
     chosen = Attachment.objects.visible_to(call.actor).filter(**common.given(project=project)).order_by("-pk")
     sections = attachments.search((file for file in chosen if not types or file.file_type in types), query)
-    limit = min(limit, MOST_SECTIONS)
     found = [_section(call, section) for section in islice(sections, offset, offset + limit + 1)]
     page = answers.page(call, found[:limit], total=offset + len(found), offset=offset)
     note = "`total` counts only as far as was looked." if len(found) > limit else ""

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import NextStep, WhereIWas
+from flowstate_site.mcp.actions.common import Limit, NextStep, WhereIWas
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
@@ -22,7 +22,7 @@ manage_handoffs = Tool(
 
 @manage_handoffs.action("list", effect=Effect.READ)
 def list_handoffs(
-    call: Call, project: Project, include_picked_up: bool = False, limit: int = 20, offset: int = 0
+    call: Call, project: Project, include_picked_up: bool = False, limit: Limit = 20, offset: int = 0
 ) -> Reply:
     """Newest first."""
     notes = project.handoffs.all() if include_picked_up else project.handoffs.waiting()

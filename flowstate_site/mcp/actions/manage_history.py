@@ -34,7 +34,7 @@ def list_edits(
     project: ProjectEvenIfDeleted,
     record_type: RecordType = "",
     record_id: int | None = None,
-    limit: int = 20,
+    limit: common.Limit = 20,
     offset: int = 0,
 ) -> Reply:
     """Edits with old and new values, of a project or one record."""
@@ -42,9 +42,7 @@ def list_edits(
     if record_id and not record_type:
         raise Refusal("record_required", "record_id needs record_type.", "Say what it is the id of.")
     edits = history.edits(found, record_type, record_id, actor=call.actor)
-    shown = history_rows.row_changes(
-        list(edits[offset : offset + min(limit, answers.MOST_ROWS)]), call.actor, in_full=bool(record_id)
-    )
+    shown = history_rows.row_changes(list(edits[offset : offset + limit]), call.actor, in_full=bool(record_id))
     approvals = answers.non_empty(approvals=[] if record_type or offset else _approvals(call, found[0]))
     room = answers.ROWS_BYTES - answers.size(approvals)
     page = answers.page(call, shown, total=edits.count(), offset=offset, key="history", room=room) | approvals
@@ -63,7 +61,7 @@ def who(
     by_machine: str = "",
     since: LocalTime = "",
     until: str = "",
-    limit: int = 20,
+    limit: common.Limit = 20,
     page: Annotated[int, Arg(listed=False)] = 1,
     offset: int = 0,
 ) -> Reply:
@@ -78,7 +76,6 @@ def who(
         since=times.span(since, "since")[0] if since else None,
         before=times.span(until, "until")[1] if until else None,
     )
-    limit = min(limit, answers.MOST_ROWS)
     total = changes.count()
     offset = offset or (page - 1) * limit
     shown = history_rows.changes(list(changes[offset : offset + limit]), call.actor)

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, NamedTuple
 
 from flowstate_site.lib.refusal import Refusal
@@ -132,7 +133,7 @@ def flag_conflict(
     item_type: RecordKind = Kind.DECISION,
     target_type: RecordKind = Kind.DECISION,
     evidence: common.Evidence = (),
-    target_evidence: Annotated[Sequence[str], Arg(limit=snippets.LONGEST)] = (),
+    target_evidence: Annotated[Sequence[str], replace(common.EVIDENCE, about="")] = (),
 ) -> Reply:
     """Two records disagree: the user settles it."""
     first = lookup.record(project, item_type, item_id, call.actor), snippets.parse(evidence)

@@ -5,7 +5,7 @@ from django.conf import settings
 
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import PRIORITY, Details, DueDate, RecordId
+from flowstate_site.mcp.actions.common import PRIORITY, DueDate, Limit, RecordId
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Tool
@@ -49,8 +49,8 @@ def update(
     project: Project,
     record_type: Editable,
     record_id: RecordId,
-    summary: Annotated[str, Arg(limit=limits.SUMMARY)] = "",
-    details: Details = "",
+    summary: Annotated[str, common.edited_text("summary", limits.SUMMARY)] = "",
+    details: Annotated[str, common.edited_text("details", limits.DETAILS)] = "",
     component: str = "",
     status: Annotated[Record.Status | None, Arg(aliases={"superseded": None})] = None,
     priority: Annotated[Priority | None, PRIORITY] = None,
@@ -81,10 +81,10 @@ def delete(call: Call, project: Project, record_type: Readable, record_id: Recor
 
 
 @manage_memory.action("stale", effect=Effect.READ)
-def stale(call: Call, project: Project, days: int | None = None, limit: int = 20, offset: int = 0) -> Reply:
+def stale(call: Call, project: Project, days: int | None = None, limit: Limit = 20, offset: int = 0) -> Reply:
     """Paths, ports and settings not checked lately."""
     days = min(days or settings.STALE_DAYS, 36_500)
-    found, total = overview.stale(project, days, most=offset + min(limit, answers.MOST_ROWS))
+    found, total = overview.stale(project, days, most=offset + limit)
     listed = answers.page(call, [*map(_stale_row, found[offset:])], total=total, offset=offset, key="stale")
     page = {"records_are": answers.RECORDS_ARE, **listed}
     note = "Check each against the code, then mark_checked or update it." if page["total"] else "Nothing is stale."
@@ -160,7 +160,7 @@ def import_text(
             raise Refusal("user_only", "That is a whole memory's export.", "The user can run `flowstate import FILE`.")
         if format == MARKDOWN:
             importer.treat_as_markdown_export(contents)
-        options = Options(one_line(origin, 40), kind)
+        options = Options(one_line(origin, limits.NAME), kind)
         importer.import_source(source, contents, importer.Target(project), options, report, actor=call.actor)
     new = report.new.total()
     found = new + report.duplicates + report.left_out.total()

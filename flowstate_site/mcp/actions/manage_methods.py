@@ -12,7 +12,8 @@ from memory.text import limits
 from memory.work import knowhow
 from review import intake
 
-Steps = Annotated[Sequence[str], Arg(limit=limits.NOTE)]
+Description = Annotated[str, specialist.sharing_room("steps", specialist.ROOM)]
+Steps = Annotated[Sequence[str], specialist.sharing_room("description", limits.NOTE)]
 
 manage_methods = Tool(
     "manage_methods",
@@ -33,7 +34,7 @@ def create(
     call: Call,
     project: Project,
     name: str,
-    description: Details,
+    description: Description,
     category: Method.Category = Method.Category.OTHER,
     steps: Steps = (),
     code_example: Details = "",
@@ -53,7 +54,7 @@ def update(
     project: Project,
     method_id: int,
     name: str = "",
-    description: Details = "",
+    description: Description = "",
     category: Method.Category | None = None,
     steps: Steps = (),
     code_example: Details = "",

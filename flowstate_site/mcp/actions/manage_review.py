@@ -5,7 +5,7 @@ from typing import Annotated
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import popups
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import PRIORITY, Details, UserRequest
+from flowstate_site.mcp.actions.common import PRIORITY, Limit, UserRequest
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
@@ -43,7 +43,7 @@ def list_items(
     item_id: int | None = None,
     status: Annotated[str, Arg(choices=(*Item.Status.values, "all"))] = Item.Status.PENDING,
     group: Group = "",
-    limit: int = 20,
+    limit: Limit = 20,
     after: int = 0,
     offset: Annotated[int, Arg(listed=False)] = 0,
 ) -> Reply:
@@ -59,7 +59,7 @@ def list_items(
         items = items.in_group(group)
     elif status == Item.Status.PENDING:
         items, folded = items.waiting(), review_rows.folded_summaries(call, project)
-    page = review_rows.page(call, items, after=after, limit=min(limit, answers.MOST_ROWS), room=LIST_BYTES) | folded
+    page = review_rows.page(call, items, after=after, limit=limit, room=LIST_BYTES) | folded
     if not page["items"]:
         return Reply({**page, "status": status, "note": "Nothing waits." if status == "pending" else "There are none."})
     page |= {"status": status, "full_item": 'manage_review(action="list", item_id=...)'}
@@ -80,8 +80,8 @@ def approve(
     item_id: int | None = None,
     group: Group = "",
     keep: Annotated[str, Arg("A conflict's side: a is older.", choices=list(KEEP))] = "",
-    summary: Annotated[str, Arg(limit=limits.SUMMARY)] = "",
-    details: Details = "",
+    summary: Annotated[str, common.edited_text("summary", limits.SUMMARY, f"{limits.RULE} for a rule")] = "",
+    details: Annotated[str, common.edited_text("details", limits.DETAILS)] = "",
     component: str = "",
     priority: Annotated[Priority | None, PRIORITY] = None,
     category: Category | None = None,

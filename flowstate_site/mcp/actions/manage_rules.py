@@ -6,7 +6,8 @@ from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Tool
 from flowstate_site.mcp.wording import answers, review_rows, rows
-from memory.guards.guard import Guard
+from memory.guards import patterns
+from memory.guards.guard import MOST_PATTERNS, Guard
 from memory.models import Project, Rule
 from memory.recall import lookup
 from memory.text import limits
@@ -14,6 +15,11 @@ from review import intake
 from review.queue import Queued
 
 manage_rules = Tool("manage_rules", "Hard rules", "Hard rules: what no AI may ever do.")
+
+
+def _patterns(about: str) -> Arg:
+    notes = f"A rule can block {MOST_PATTERNS} commands and paths together."
+    return Arg(about, notes=notes, limit=patterns.LONGEST, most_items=MOST_PATTERNS)
 
 
 @manage_rules.action("list", effect=Effect.READ)
@@ -30,9 +36,9 @@ def list_rules(call: Call, project: Project, include_removed: bool = False, offs
 def add(
     call: Call,
     project: Project,
-    rule: Annotated[str, Arg(limit=limits.DETAILS, missing="rule_required")],
-    block_commands: Annotated[Sequence[str], Arg(limit=limits.RULE)] = (),
-    block_paths: Annotated[Sequence[str], Arg(limit=limits.RULE)] = (),
+    rule: Annotated[str, Arg(limit=limits.RULE, missing="rule_required", too_long="rule_too_long")],
+    block_commands: Annotated[Sequence[str], _patterns("Commands to stop: git push --force.")] = (),
+    block_paths: Annotated[Sequence[str], _patterns("Not to be changed: db/*.sql.")] = (),
 ) -> Reply:
     """Ask the user for a rule of up to 300 characters."""
     result = intake.add_rule(project, rule, Guard(tuple(block_commands), tuple(block_paths)), actor=call.actor)

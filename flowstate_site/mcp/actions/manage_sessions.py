@@ -4,7 +4,6 @@ from typing import Annotated
 
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp.actions import common, specialist
-from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
 from flowstate_site.mcp.wording import answers, rows, specialist_rows
@@ -31,7 +30,7 @@ def current(call: Call, project: Project | None = None) -> Reply:
 
 
 @manage_sessions.action("list", effect=Effect.READ)
-def list_sessions(call: Call, project: Project, limit: int = 20, offset: int = 0) -> Reply:
+def list_sessions(call: Call, project: Project, limit: common.Limit = 20, offset: int = 0) -> Reply:
     """List a project's sessions, newest first."""
     found = project.sessions.select_related("author").prefetch_related("notes").order_by("-opened_at", "-pk")
     return Reply(answers.paginate(call, found, specialist_rows.session, offset=offset, limit=limit))
@@ -39,7 +38,7 @@ def list_sessions(call: Call, project: Project, limit: int = 20, offset: int = 0
 
 @manage_sessions.action("conversations", effect=Effect.READ)
 def conversations(
-    call: Call, project: Project, session_id: int | None = None, limit: int = 20, offset: int = 0
+    call: Call, project: Project, session_id: int | None = None, limit: common.Limit = 20, offset: int = 0
 ) -> Reply:
     """List the decisions that were logged, and an older FlowState's chat notes."""
     decisions = project.records.filter(kind=Kind.DECISION)
@@ -48,7 +47,7 @@ def conversations(
         made = RowChange.objects.filter(change__session=session_id, record_type=Kind.DECISION, before__isnull=True)
         decisions = decisions.filter(pk__in=made.values("key"))
         chats = chats.filter(session=session_id)
-    most = offset + min(limit, answers.MOST_ROWS)
+    most = offset + limit
     both: list[Record | Note] = [*decisions.for_display().newest_first()[:most], *chats.order_by("-created_at")[:most]]
     shown = [
         rows.record_in_list(row) if isinstance(row, Record) else specialist_rows.in_list(row, call.actor)
@@ -78,8 +77,8 @@ def end(
     call: Call,
     project: Project,
     session_id: int,
-    summary: Annotated[str, Arg(limit=limits.SUMMARY)] = "",
-    outcomes: Annotated[Sequence[str], Arg(limit=limits.NOTE)] = (),
+    summary: Annotated[str, specialist.sharing_room("outcomes", limits.SUMMARY)] = "",
+    outcomes: Annotated[Sequence[str], specialist.sharing_room("summary", limits.NOTE)] = (),
 ) -> Reply:
     """Close your own session, which frees your claims."""
     specialist.check_room(summary=summary, outcomes=outcomes)

@@ -22,7 +22,6 @@ METRICS = (
 )
 
 Text = Annotated[str, Arg(limit=limits.NOTE)]
-Texts = Annotated[Sequence[str], Arg(limit=limits.NOTE)]
 Metric = Annotated[str, Arg(choices=list(METRICS))]
 
 manage_skills = Tool(
@@ -79,8 +78,8 @@ def save_state(
     call: Call,
     project: Project,
     focus_summary: Details = "",
-    key_facts: Texts = (),
-    pending_decisions: Texts = (),
+    key_facts: Annotated[Sequence[str], specialist.sharing_room("pending_decisions", limits.NOTE)] = (),
+    pending_decisions: Annotated[Sequence[str], specialist.sharing_room("key_facts", limits.NOTE)] = (),
     active_problem_ids: Sequence[int] = (),
     active_component_ids: Sequence[int] = (),
 ) -> Reply:

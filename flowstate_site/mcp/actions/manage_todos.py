@@ -7,7 +7,7 @@ from django.db.models import OrderBy
 
 from flowstate_site.mcp import connections, lost_claims
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import PRIORITY, Details, DueDate, NextStep, WhereIWas
+from flowstate_site.mcp.actions.common import PRIORITY, Details, DueDate, Limit, NextStep, WhereIWas
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.connections import Standing
@@ -56,25 +56,25 @@ def list_todos(
     min_priority: AnyPriority = None,
     sort: Annotated[str, Arg(choices=list(SORTS), invalid="bad_sort")] = "priority",
     compact: bool = False,
-    limit: int = answers.MOST_ROWS,
+    limit: Limit = answers.MOST_ROWS,
     offset: int = 0,
 ) -> Reply:
     """Open ones first."""
     chosen = project.records.filter(kind=Kind.TODO, **common.given(status=status, priority=priority))
     if min_priority:
         chosen = chosen.filter(priority__lte=min_priority)
-    shown = list(chosen.for_display().order_by(*SORTS[sort])[offset : offset + min(limit, answers.MOST_ROWS)])
+    shown = list(chosen.for_display().order_by(*SORTS[sort])[offset : offset + limit])
     listed = [rows.compact(row) if compact else row for row in rows.todos_in_list(shown, call.actor)]
     page = answers.page(call, listed, total=chosen.count(), offset=offset)
     return Reply({"records_are": answers.RECORDS_ARE, **page}, read=answers.references(Kind.TODO, page["items"]))
 
 
 @manage_todos.action("next", effect=Effect.READ)
-def next_todos(call: Call, project: Project, limit: int = 5, offset: int = 0) -> Reply:
+def next_todos(call: Call, project: Project, limit: Limit = 5, offset: int = 0) -> Reply:
     """Unblocked, unclaimed todos, most pressing first."""
     board = Board(project)
     free, held_up = board.next_for(call.actor), board.column(Column.BLOCKED)
-    ready = list(free.for_display()[offset : offset + min(limit, answers.MOST_ROWS)])
+    ready = list(free.for_display()[offset : offset + limit])
     blocked = list(held_up.for_display()[:ASIDE])
     taken = list(board.claimed_by_others(call.actor).for_display()[:ASIDE])
     listed = rows.todos_in_list([*ready, *blocked, *taken], call.actor)

@@ -39,6 +39,7 @@ QUOTED_FROM_CHATS = 2
 A_CENTURY = 100 * 365 * 24
 MODES = {"auto": find.BOTH, "keyword": find.WORDS, "meaning": find.MEANING}
 TYPES = (*Kind.values, index.SOLUTION, passages.KIND)
+LIMIT = Arg(notes=f"Default 10. With `answer` it is 5, and at most {MOST_SOURCES}.", ceiling=MOST_RESULTS)
 
 search = Tool("search", "Search the memory", profile=Profile.CORE, always_loaded=True)
 
@@ -53,7 +54,7 @@ def look_up(
     content_types: Annotated[Sequence[str], Arg(choices=TYPES, invalid="bad_type")] = (),
     since_hours: Annotated[int | None, Arg("Not with a query.")] = None,
     as_of: AsOf = "",
-    limit: Annotated[int | None, Arg("10, at most 50.")] = None,
+    limit: Annotated[int | None, LIMIT] = None,
     offset: int = 0,
     mode: Annotated[str, Arg(choices=MODES, listed=False)] = find.BOTH,
     # These serve FlowState 2's get_learnings and get_recent_changes.
@@ -70,7 +71,7 @@ def look_up(
     named = find.by_id(scope, query)
     if answer and query and not named:
         return _answer_question(scope, query, files, min(limit or 5, MOST_SOURCES))
-    limit = min(limit or 10, MOST_RESULTS)
+    limit = limit or 10
     if not query:
         only = common.given(category=category, component=component_id)
         if verified_only:

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.wording import answers, specialist_rows
 from memory.models import Component, Project
@@ -24,7 +25,13 @@ def component(call: Call, project: Project, component_id: int | None) -> Compone
     return components.find(project, component_id, actor=call.actor) if component_id else None
 
 
-def check_room(**values: str | Sequence[object]) -> None:
-    if answers.size(list(values.values())) > ROOM:
+def sharing_room(other: str, limit: int) -> Arg:
+    """Declare an argument that goes to `check_room` together with another."""
+    return Arg(notes=f"With `{other}` it may have {ROOM:,} bytes, as JSON spells them.", limit=limit)
+
+
+def check_room(**values: str | Sequence[str]) -> None:
+    texts = (value if isinstance(value, str) else "".join(value) for value in values.values())
+    if answers.size("".join(texts)) - answers.size("") > ROOM:
         message = f"{' and '.join(f'`{name}`' for name in values)} may take {ROOM:,} bytes in all. Nothing was saved."
         raise Refusal("too_long", message, "Shorten it, or split it over several calls.", limit=ROOM)
