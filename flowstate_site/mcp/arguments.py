@@ -57,6 +57,8 @@ class Arg:
     too_long: str = "too_long"
     too_many: str = "too_long"
     listed: bool = True
+    is_rare: bool = False
+    """Whether only the full profile lists it. Use it only if a model can do the same without the argument."""
     may_hold_secrets: bool = False
     """Whether to skip the check for secrets, because the value is never stored as it is."""
     verbatim: bool = False

@@ -1,6 +1,7 @@
 """Tools and their actions. Schemas, annotations and the reference page are all derived from these declarations."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
@@ -51,6 +52,8 @@ class Action:
     repeatable: bool = False
     """Whether the same call again is meant to run again, and is no retry."""
     postscript: Postscript | None = None
+    self_evident: bool = False
+    """Whether its name tells a model enough, so that the docstring is only for the reference page."""
 
     @property
     def writes(self) -> bool:
@@ -63,6 +66,12 @@ class Action:
     @property
     def about(self) -> str:
         return " ".join((inspect.getdoc(self.function) or "").split())
+
+    @property
+    def for_model(self) -> str:
+        """Return the docstring's first paragraph. The rest is fine print."""
+        first = (inspect.getdoc(self.function) or "").partition("\n\n")[0]
+        return "" if self.self_evident else " ".join(first.split())
 
 
 @dataclass(eq=False)
@@ -79,12 +88,19 @@ class Tool:
     actions: dict[str, Action] = field(default_factory=dict)
 
     def action(
-        self, name: str = "", *, effect: Effect, repeatable: bool = False, postscript: Postscript | None = None
+        self,
+        name: str = "",
+        *,
+        effect: Effect,
+        repeatable: bool = False,
+        postscript: Postscript | None = None,
+        self_evident: bool = False,
     ) -> Callable[[Function], Function]:
         """Register a function whose docstring is written for the model. With no name, it is the whole tool."""
 
         def register(function: Function) -> Function:
-            self.actions[name] = Action(name, function, effect, parameters_of(function), repeatable, postscript)
+            parameters = parameters_of(function)
+            self.actions[name] = Action(name, function, effect, parameters, repeatable, postscript, self_evident)
             return function
 
         return register
@@ -103,19 +119,29 @@ class Tool:
     @cached_property
     def properties(self) -> dict[str, dict[str, Any]]:
         """Return the schema of each argument of the tool, without `model` and `window`, which the gate reads."""
-        return {name: schema for name, schema in self.schema()["properties"].items() if name != MODEL.name}
+        return {name: schema for name, schema in self.schema(full=True)["properties"].items() if name != MODEL.name}
+
+    @cached_property
+    def listed_everywhere(self) -> set[str]:
+        """Return the names of those `properties` that every profile lists."""
+        return set(self.properties).intersection(self.schema()["properties"])
 
     def description(self) -> str:
         if self.selector is None:
-            return self.actions[""].about
-        lines = [f"{self._signature(action)}: {action.about}" for action in self.actions.values()]
-        return "\n".join([self.about, *lines])
+            return self.actions[""].for_model
+        said = self._always_required()
+        shared, sharing = self._most_shared()
+        others = [action for action in self.actions.values() if action not in sharing]
+        lines = [self.about, *_lines(others, said, with_bare_names=False)]
+        if sharing:
+            lines += [f"With {', '.join(shared)}:", *_lines(sharing, said + shared, with_bare_names=True)]
+        return "\n".join(lines)
 
     def schema(self, *, stateless: bool = False, full: bool = False) -> dict[str, Any]:
         properties: dict[str, dict[str, Any]] = {"action": self.selector.schema()} if self.selector else {}
         for action in self.actions.values():
             for name, parameter in action.parameters.items():
-                if parameter.arg.listed:
+                if parameter.arg.listed and (full or not parameter.arg.is_rare):
                     _merge(properties.setdefault(name, {}), parameter.schema(full=full))
         if self.writes and not self.page:
             properties[MODEL.name] = MODEL.schema()
@@ -124,34 +150,55 @@ class Tool:
         required = ["action", *self._always_required()] if self.selector else self._always_required()
         return {"type": "object", "properties": properties, **({"required": required} if required else {})}
 
-    def annotations(self) -> dict[str, Any]:
-        hints = {"title": self.title, "readOnlyHint": not self.writes, "idempotentHint": not self.writes}
+    def annotations(self, *, full: bool = False) -> dict[str, Any]:
+        """ChatGPT wants the three hints that every profile has spelt out, even where they are the defaults."""
+        hints: dict[str, Any] = {"readOnlyHint": not self.writes}
+        if full or self.page:
+            hints |= {"title": self.title, "idempotentHint": not self.writes}
         if self.writes:
             hints["destructiveHint"] = Effect.DESTRUCTIVE in self._by_effect()
         return {**hints, "openWorldHint": False}
 
-    def meta(self) -> dict[str, Any]:
+    def meta(self, *, full: bool = False) -> dict[str, Any]:
         if self.page:
             visibility = ["app"] if self.for_page_only else ["model", "app"]
             # Some hosts read only the older, flat key.
             return {"ui": {"resourceUri": self.page, "visibility": visibility}, "ui/resourceUri": self.page}
         meta: dict[str, Any] = {"anthropic/alwaysLoad": True} if self.always_loaded else {}
-        return {**meta, "flowstate/actions": self._by_effect()} if self.selector else meta
+        return {**meta, "flowstate/actions": self._by_effect()} if self.selector and full else meta
 
     def _always_required(self) -> list[str]:
         first, *others = (action.required for action in self.actions.values())
         return [name for name in first if all(name in other for other in others)]
 
-    def _signature(self, action: Action) -> str:
-        """Return an action's name with the arguments that it alone requires, which a flat schema cannot express."""
-        own = [name for name in action.required if name not in self._always_required()]
-        return f"{action.name}({', '.join(own)})" if own else action.name
+    def _most_shared(self) -> tuple[list[str], list[Action]]:
+        """Return the arguments that are worth naming once for several actions, and those actions."""
+        said = self._always_required()
+        times = Counter(name for action in self.actions.values() for name in action.required if name not in said)
+        if max(times.values(), default=0) < 3:
+            return [], []
+        ((commonest, _),) = times.most_common(1)
+        sharing = [action for action in self.actions.values() if commonest in action.required]
+        return [name for name in times if all(name in action.required for action in sharing)], sharing
 
     def _by_effect(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {effect.value: [] for effect in Effect}
         for action in self.actions.values():
             groups[action.effect].append(action.name)
         return {effect: names for effect, names in groups.items() if names}
+
+
+def _lines(actions: list[Action], said: list[str], *, with_bare_names: bool) -> list[str]:
+    """Word the actions, each with the arguments that it requires and that a flat schema cannot mark as required."""
+    unexplained, explained = [], []
+    for action in actions:
+        own = [name for name in action.required if name not in said]
+        signature = f"{action.name}({', '.join(own)})" if own else action.name
+        if action.for_model:
+            explained.append(f"{signature}: {action.for_model}")
+        elif own or with_bare_names:
+            unexplained.append(signature)
+    return [", ".join(unexplained), *explained] if unexplained else explained
 
 
 def _merge(schema: dict[str, Any], other: dict[str, Any]) -> None:

@@ -76,12 +76,13 @@ def build(identify: Callable[[Context], Caller]) -> Server[Any]:
 
 
 def _definition(tool: Tool, caller: Caller) -> types.Tool:
+    full = caller.profile == "full"
     return types.Tool(
         name=tool.name,
         description=tool.description(),
-        input_schema=tool.schema(stateless=caller.stateless, full=caller.profile == "full"),
-        annotations=None if tool.for_page_only else types.ToolAnnotations.model_validate(tool.annotations()),
-        _meta=tool.meta() or None,
+        input_schema=tool.schema(stateless=caller.stateless, full=full),
+        annotations=None if tool.for_page_only else types.ToolAnnotations.model_validate(tool.annotations(full=full)),
+        _meta=tool.meta(full=full) or None,
     )
 
 

@@ -15,7 +15,8 @@ INTRODUCTION = """\
 # Tools
 
 Written by `python3 manage.py reference tools > docs/tools.md`. [Calls and answers](calls.md) has what all tools share.
-An argument in **bold** is required. Every tool that writes also takes `model`."""
+An argument in **bold** is required. Every tool that writes also takes `model`.
+One with a † works in every profile, but only the `full` profile lists it to the model."""
 
 
 def page() -> str:
@@ -28,7 +29,7 @@ def page() -> str:
 
 def _describe_tool(tool: Tool) -> Iterator[str]:
     yield f"## {tool.name}"
-    about = tool.about or tool.description()
+    about = tool.about or tool.actions[""].about
     where = (
         "to apps on the [card list](pages.md#cards)"
         if tool.page
@@ -57,6 +58,7 @@ def _meanings(tool: Tool) -> dict[str, dict[str, list[str]]]:
         for name, parameter in action.parameters.items():
             if parameter.arg.listed:
                 notes = f"{parameter.arg.about} {parameter.arg.notes}".strip()
+                notes = f"{notes} †".strip() if parameter.arg.is_rare else notes
                 meanings.setdefault(name, {}).setdefault(f"{_values(parameter)} | {notes}", []).append(action.name)
     return meanings
 

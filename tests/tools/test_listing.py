@@ -1,6 +1,7 @@
 """What an app is told when it connects."""
 
 import json
+import re
 from contextlib import closing
 
 import pytest
@@ -9,11 +10,13 @@ from mcp.shared.exceptions import MCPError
 from flowstate_site import __version__
 from flowstate_site.mcp import server
 from flowstate_site.mcp.calls import Caller
+from flowstate_site.mcp.catalogue import TOOLS
 from tests.support import owner
 from tests.support.apps import ERAS, App
 
 pytestmark = pytest.mark.both_engines
 
+SIGNATURE = re.compile(r"(\w+)(?:\((.*?)\))?")
 CORE = ["start_here", "log_work", "search", "manage_todos", "manage_review", "manage_handoffs"]
 DEFAULT = [
     *CORE[:4],
@@ -63,24 +66,68 @@ def test_annotations_say_what_a_tool_can_do(claude):
     assert [name for name in hints if hints[name]["readOnlyHint"]] == ["start_here", "search"]
     assert "destructiveHint" not in hints["search"]
     assert (hints["log_work"]["destructiveHint"], hints["manage_projects"]["destructiveHint"]) == (False, True)
-    assert all(hint["title"] and not hint["openWorldHint"] for hint in hints.values())
+    assert all(hint["openWorldHint"] is False for hint in hints.values())
+    for name in ("start_here", "log_work", "search"):
+        assert tools[name]["_meta"]["anthropic/alwaysLoad"]
+        assert "project memory" in tools[name]["description"]
+
+
+def test_the_full_profile_also_has_titles_and_each_actions_effect(connect):
+    tools = listed(connect("cursor", tools="full"))
+
+    assert all(tool["annotations"]["title"] for tool in tools.values())
     assert tools["manage_projects"]["_meta"]["flowstate/actions"] == {
         "read": ["list", "list_components"],
         "additive": ["create", "add_component"],
         "destructive": ["update", "update_component", "delete", "delete_component"],
     }
-    for name in ("start_here", "log_work", "search"):
-        assert tools[name]["_meta"]["anthropic/alwaysLoad"]
-        assert "project memory" in tools[name]["description"]
+
+
+def test_a_description_names_what_each_action_requires_beyond_the_schema(claude):
+    for name, tool in listed(claude).items():
+        usual, _, grouped = tool["description"].partition("\nWith ")
+        heading, _, grouped = grouped.partition(":\n")
+        stated = {}
+        for lines, shared in [(usual.splitlines()[1:], []), (grouped.splitlines(), heading.split(", "))]:
+            for action, own in (found for line in lines for found in SIGNATURE.findall(line.partition(":")[0])):
+                stated[action] = {*shared, *filter(None, own.split(", "))}
+
+        for action in TOOLS[name].actions.values():
+            always = set(tool["inputSchema"].get("required", ())) - {"action"}
+            assert always | stated.get(action.name, set()) == set(action.required), (name, action.name)
+
+
+@pytest.mark.parametrize(
+    ("tool", "sentence"),
+    [
+        ("start_here", "Call this first."),
+        ("log_work", "Log as things happen. No secrets."),
+        ("manage_todos", "Claim a todo before you start it"),
+        ("manage_review", "Decide an item or set the mode only when they tell you to."),
+        ("manage_memory", "delete: Only if the user asks."),
+        ("manage_projects", "delete: A whole project, only if the user asks."),
+    ],
+)
+def test_an_app_that_skips_the_instructions_still_reads_what_matters_most(claude, tool, sentence):
+    assert sentence in listed(claude)[tool]["description"]
+
+
+def test_a_rare_argument_is_listed_in_the_full_profile_and_works_in_any(claude, connect):
+    claude.log("todo", "Fix login", priority="high")
+    claude.log("todo", "Tidy up", priority="low")
+
+    assert "min_priority" not in listed(claude)["manage_todos"]["inputSchema"]["properties"]
+    assert "min_priority" in listed(connect("cursor", tools="full"))["manage_todos"]["inputSchema"]["properties"]
+    assert claude.todos("list", min_priority="high")["total"] == 1
 
 
 def test_the_tool_list_is_small(connect):
     def characters(profile):
         return len(json.dumps(list(listed(connect("cursor", tools=profile)).values()), separators=(",", ":")))
 
-    assert characters("core") <= 10_000
-    assert characters("default") <= 18_000
-    for profile, most in [("core", 10_000), ("default", 18_000)]:  # A stateless caller's tools have one more argument.
+    assert characters("core") <= 7_000
+    assert characters("default") <= 14_000
+    for profile, most in [("core", 7_000), ("default", 14_000)]:  # A stateless caller's tools have one more argument.
         mcp = server.build(lambda context, profile=profile: Caller(owner.OWNER, profile, 15, stateless=True))
         with closing(App(mcp, "cursor")) as app:
             assert len(json.dumps(list(listed(app).values()), separators=(",", ":"))) <= most

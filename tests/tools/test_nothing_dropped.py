@@ -29,9 +29,9 @@ def needed(action):
     return {"action": action.name} | {name: content(action.parameters[name]) for name in action.required}
 
 
-def filled_in(tool):
+def filled_in(tool, *, full=True):
     """As a client with a strict schema sends it: every argument, and the first choice where one must be made."""
-    schema = TOOLS[tool].schema(full=True)["properties"]
+    schema = TOOLS[tool].schema(full=full)["properties"]
     return {name: each["enum"][0] if "enum" in each else EMPTY[each["type"]] for name, each in schema.items()}
 
 
@@ -45,7 +45,7 @@ def test_every_write_refuses_content_that_only_another_write_of_its_tool_takes(a
     for tool, action in WRITES:
         offered = {name: each for same, other in WRITES if same is tool for name, each in other.parameters.items()}
         # A switch that is on by default has only that and false to offer, and both are filler.
-        listed = tool.schema()["properties"]
+        listed = tool.schema(full=True)["properties"]
         offered = {name: each for name, each in offered.items() if name in listed and each.default is not True}
         for name in offered.keys() - action.parameters.keys() - {"project"}:
             refused = app.call(tool.name, **needed(action), **{name: content(offered[name])})
@@ -55,9 +55,10 @@ def test_every_write_refuses_content_that_only_another_write_of_its_tool_takes(a
 
 
 @pytest.mark.both_engines
-def test_no_write_is_refused_for_what_a_strict_client_fills_in(app):
+@pytest.mark.parametrize("full", [True, False])
+def test_no_write_is_refused_for_what_a_strict_client_fills_in(app, full):
     for tool, action in WRITES:
-        reply = app.call(tool.name, **filled_in(tool.name) | needed(action))
+        reply = app.call(tool.name, **filled_in(tool.name, full=full) | needed(action))
         assert "would lose" not in reply.text, (tool.name, action.name)
 
 

@@ -1,6 +1,7 @@
 """Arguments and wording that several tools share."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.wording import answers, relay_address, review_rows, rows
 from flowstate_site.mcp.wording.answers import Row
 from memory.journal import Receipt, Saved
-from memory.models import Journaled, Project, Record
+from memory.models import Journaled, Priority, Project, Record
 from memory.models.records import PRIORITIES
 from memory.recall import lookup
 from memory.text import evidence, limits
@@ -21,8 +22,8 @@ from review.queue import Queued
 
 PRIORITY = Arg(choices=PRIORITIES, invalid="bad_priority")
 EVIDENCE = Arg(
-    f'Up to {evidence.MOST}: "path:line -- excerpt" or "output: text".',
-    notes=f"The place may have {evidence.LABEL} characters, and the excerpt or output {evidence.EXCERPT}.",
+    f"Up to {evidence.MOST}, as path:line -- excerpt.",
+    notes=f"Or as output: excerpt. The place may have {evidence.LABEL} characters, and an excerpt {evidence.EXCERPT}.",
     limit=evidence.LONGEST,
     most_items=evidence.MOST,
     too_many="too_much_evidence",
@@ -30,14 +31,16 @@ EVIDENCE = Arg(
 GRADINGS = ("priority", "category")
 """Models fill these in for kinds that have neither. No words are lost with them, so the write is not refused."""
 
-AsOf = Annotated[str, Arg("Look back to YYYY-MM-DD.")]
+AsOf = Annotated[str, Arg("A past YYYY-MM-DD.")]
 Details = Annotated[str, Arg(limit=limits.DETAILS)]
-DueDate = Annotated[date | None, Arg("As YYYY-MM-DD.")]
+DueDate = Annotated[date | None, Arg(notes="As YYYY-MM-DD.")]
 WhereIWas = Arg(limit=limits.NOTE, missing="where_required")
 NextStep = Annotated[str, Arg(limit=limits.NEXT_STEP)]
 RecordId = Annotated[int, Arg(missing="record_required")]
 UserRequest = Annotated[str, Arg("The user's own words.", limit=limits.SUMMARY, missing="user_request_required")]
-Limit = Annotated[int, Arg(ceiling=answers.MOST_ROWS)]
+Limit = Annotated[int, Arg(ceiling=answers.MOST_ROWS, is_rare=True)]
+RarePriority = Annotated[Priority | None, replace(PRIORITY, is_rare=True)]
+Compact = Annotated[bool, Arg(notes="Shorter rows.", is_rare=True)]
 Evidence = Annotated[Sequence[str], EVIDENCE]
 
 

@@ -41,26 +41,30 @@ def log(
     project: Project,
     kind: Annotated[Kind, Arg(missing="bad_kind", invalid="bad_kind")],
     summary: Annotated[str, Arg("A sentence that stands alone.", limit=limits.SUMMARY, missing="summary_required")],
-    details: Annotated[str, Arg("Why. Up to 10,000 characters.", limit=limits.DETAILS)] = "",
-    component: Annotated[str, Arg("Part of the project. Made if new.")] = "",
+    details: Annotated[str, Arg("The reasons.", limit=limits.DETAILS)] = "",
+    component: Annotated[str, Arg("Part of the project.", notes="Made if new.")] = "",
     priority: Annotated[
-        Priority, Arg("Todos and problems only.", choices=PRIORITIES, invalid="bad_priority")
+        Priority, Arg(notes="Todos and problems only.", choices=PRIORITIES, invalid="bad_priority")
     ] = Priority.NORMAL,
-    category: Annotated[Category, Arg("Learnings only.")] = Category.OTHER,
+    category: Annotated[Category, Arg(notes="Learnings only.")] = Category.OTHER,
     files: Annotated[Sequence[str], FILES] = (),
     replaces: Annotated[int | None, Arg("Id of a decision it overturns.")] = None,
     source: Annotated[Source | None, Arg("user_stated only if the user said so.", invalid="bad_source")] = None,
     suggested: Annotated[bool, Arg("Hold for the user's review.")] = False,
-    conflicts_with: Annotated[int | None, Arg("Id of a record it disputes.")] = None,
-    conflicts_with_type: Annotated[Kind, Arg(invalid="bad_type")] = Kind.DECISION,
-    topic: Annotated[str, Arg(limit=limits.TOPIC)] = "",
+    conflicts_with: Annotated[int | None, Arg("Id of a decision it disputes.")] = None,
+    conflicts_with_type: Annotated[
+        Kind, Arg(notes="If that is no decision.", invalid="bad_type", is_rare=True)
+    ] = Kind.DECISION,
+    topic: Annotated[str, Arg(notes="What the dispute is about.", limit=limits.TOPIC, is_rare=True)] = "",
     evidence: Evidence = (),
-    chat: int | None = None,
+    chat: Annotated[int | None, Arg("A found passage's id.", notes="The record is made from it.")] = None,
     component_id: Annotated[int | None, Arg(listed=False)] = None,
     due_date: Annotated[date | None, Arg(listed=False)] = None,
 ) -> Reply:
-    """Save a new decision, change, problem, learning or todo to the project memory, for the next chat and the user's
-    other AI apps. Log as things happen. No secrets.
+    """Save a new decision, change, problem, learning or todo to the project memory, for the next chat. Log as
+    things happen. No secrets.
+
+    The user's other AI apps read it too.
     """
     if kind != Kind.TODO:
         call.refuse_unused("due_date", because=f"A {kind} has no such field")

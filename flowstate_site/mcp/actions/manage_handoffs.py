@@ -15,12 +15,12 @@ from review.queue import Queued
 manage_handoffs = Tool(
     "manage_handoffs",
     "Handoff notes",
-    "Notes for whoever carries on a task. Briefs show each until it is picked up.",
+    "Notes for whoever carries on a task.",
     Profile.CORE,
 )
 
 
-@manage_handoffs.action("list", effect=Effect.READ)
+@manage_handoffs.action("list", effect=Effect.READ, self_evident=True)
 def list_handoffs(
     call: Call, project: Project, include_picked_up: bool = False, limit: Limit = 20, offset: int = 0
 ) -> Reply:
@@ -33,7 +33,10 @@ def list_handoffs(
 
 @manage_handoffs.action("leave", effect=Effect.ADDITIVE)
 def leave(call: Call, project: Project, where_i_was: Annotated[str, WhereIWas], next_step: NextStep = "") -> Reply:
-    """When you stop in mid-task."""
+    """When you stop in mid-task.
+
+    Briefs show the note until it is picked up.
+    """
     saved = intake.leave_handoff(project, where_i_was, next_step, actor=call.actor)
     if isinstance(saved, Queued):
         return common.held(saved)
@@ -41,7 +44,7 @@ def leave(call: Call, project: Project, where_i_was: Annotated[str, WhereIWas], 
     return Reply(body, saved.receipt)
 
 
-@manage_handoffs.action("pickup", effect=Effect.ADDITIVE, repeatable=True)
+@manage_handoffs.action("pickup", effect=Effect.ADDITIVE, repeatable=True, self_evident=True)
 def pickup(call: Call, project: Project, handoff_id: Annotated[int, Arg(missing="handoff_id_required")]) -> Reply:
     """Take a note's task over."""
     saved = handoffs.pick_up(lookup.one(Handoff, project, handoff_id, call.actor), actor=call.actor)

@@ -21,7 +21,7 @@ from review.models import Item
 APPROVALS = 10
 
 # Text, not a Project: the gate knows only those that still exist.
-ProjectEvenIfDeleted = Annotated[str, Arg("Name or id, even if deleted.", missing="project_required")]
+ProjectEvenIfDeleted = Annotated[str, Arg(notes="Name or id, even if deleted.", missing="project_required")]
 RecordType = Annotated[str, common.record_types(*lookup.TYPES)]
 LocalTime = Annotated[str, Arg("Local YYYY-MM-DD[ HH:MM]")]
 
@@ -37,7 +37,10 @@ def list_edits(
     limit: common.Limit = 20,
     offset: int = 0,
 ) -> Reply:
-    """Edits with old and new values, of a project or one record."""
+    """Edits with old and new values.
+
+    They are those of a project, or of one record.
+    """
     found = projects.find_even_if_deleted(project, actor=call.actor)
     if record_id and not record_type:
         raise Refusal("record_required", "record_id needs record_type.", "Say what it is the id of.")
@@ -52,7 +55,7 @@ def list_edits(
     return Reply(body, project=_unless_deleted(found), read=read)
 
 
-@manage_history.action("who", effect=Effect.READ)
+@manage_history.action("who", effect=Effect.READ, self_evident=True)
 def who(
     call: Call,
     project: ProjectEvenIfDeleted = "",

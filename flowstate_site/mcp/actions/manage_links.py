@@ -18,10 +18,10 @@ from memory.work import components, links
 from review import conflicts, intake
 from review.queue import Queued
 
-Type = Annotated[LinkType | None, Arg("Default: uses, or url.", invalid="bad_link_type")]
+Type = Annotated[LinkType | None, Arg(notes="Default: uses, or url.", invalid="bad_link_type")]
 EndType = Annotated[str, Arg(choices=("project", "component", *Kind.values), invalid="bad_type")]
 RecordKind = Annotated[Kind, Arg(invalid="bad_type")]
-Url = Annotated[str, Arg("An issue or any page.", limit=limits.URL)]
+Url = Annotated[str, Arg(notes="An issue or any page.", limit=limits.URL)]
 
 manage_links = Tool(
     "manage_links",
@@ -40,7 +40,7 @@ class Endpoint(NamedTuple):
     record_id: int | None
 
 
-@manage_links.action("list", effect=Effect.READ)
+@manage_links.action("list", effect=Effect.READ, self_evident=True)
 def list_links(
     call: Call,
     project: Project,
@@ -133,7 +133,9 @@ def flag_conflict(
     item_type: RecordKind = Kind.DECISION,
     target_type: RecordKind = Kind.DECISION,
     evidence: common.Evidence = (),
-    target_evidence: Annotated[Sequence[str], replace(common.EVIDENCE, about="")] = (),
+    target_evidence: Annotated[
+        Sequence[str], replace(common.EVIDENCE, about="", notes="Written like `evidence`, for the other record.")
+    ] = (),
 ) -> Reply:
     """Two records disagree: the user settles it."""
     first = lookup.record(project, item_type, item_id, call.actor), snippets.parse(evidence)

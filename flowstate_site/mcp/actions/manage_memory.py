@@ -33,7 +33,7 @@ SOURCE = Arg(missing="source_required", invalid="bad_source")
 manage_memory = Tool("manage_memory", "Records", "Read, correct or delete one record.")
 
 
-@manage_memory.action("get", effect=Effect.READ)
+@manage_memory.action("get", effect=Effect.READ, self_evident=True)
 def get(call: Call, project: Project, record_type: Readable, record_id: RecordId, offset: int = 0) -> Reply:
     """Read it whole."""
     found = lookup.find(project, record_type, record_id, call.actor)
@@ -56,7 +56,7 @@ def update(
     priority: Annotated[Priority | None, PRIORITY] = None,
     category: Category | None = None,
     due_date: DueDate = None,
-    clear: Annotated[Sequence[str], Arg("Fields to empty.", choices=list(edits.EMPTY))] = (),
+    clear: Annotated[Sequence[str], Arg(notes="Fields to empty.", choices=list(edits.EMPTY))] = (),
     source: Annotated[Source | None, Arg(invalid="bad_source", listed=False)] = None,
     origin: Annotated[str, Arg(limit=limits.ORIGIN, listed=False)] = "",
 ) -> Reply:
@@ -92,7 +92,7 @@ def stale(call: Call, project: Project, days: int | None = None, limit: Limit = 
     return Reply({**page, "project": project.name, "stale_after_days": days, "note": note}, read=read)
 
 
-@manage_memory.action("mark_checked", effect=Effect.ADDITIVE)
+@manage_memory.action("mark_checked", effect=Effect.ADDITIVE, self_evident=True)
 def mark_checked(
     call: Call,
     project: Project,
@@ -118,7 +118,9 @@ def set_source(
 
 @manage_memory.action("cleanup", effect=Effect.ADDITIVE, repeatable=True)
 def suggest_cleanup(
-    call: Call, project: Project, kinds: Annotated[Sequence[Flaw], Arg(invalid="bad_kinds")] = ()
+    call: Call,
+    project: Project,
+    kinds: Annotated[Sequence[Flaw], Arg(notes="Default: all.", invalid="bad_kinds", is_rare=True)] = (),
 ) -> Reply:
     """Suggest tidying to the user."""
     done = cleanup.suggest(project, kinds or list(Flaw), actor=call.actor)

@@ -29,9 +29,13 @@ manage_problems = Tool(
 )
 
 
-@manage_problems.action("list", effect=Effect.READ)
+@manage_problems.action("list", effect=Effect.READ, self_evident=True)
 def list_problems(
-    call: Call, project: Project | None = None, component_id: int | None = None, compact: bool = False, offset: int = 0
+    call: Call,
+    project: Project | None = None,
+    component_id: Annotated[int | None, Arg(is_rare=True)] = None,
+    compact: common.Compact = False,
+    offset: int = 0,
 ) -> Reply:
     """Unsolved problems, worst first."""
     chosen = Record.objects.visible_to(call.actor).filter(kind=Kind.PROBLEM).open()
@@ -62,7 +66,7 @@ def tree(call: Call, problem_id: ProblemId, project: Project | None = None, offs
     return Reply({"records_are": answers.RECORDS_ARE, **head, **page, **note}, read=[problem.reference])
 
 
-@manage_problems.action("add_attempt", effect=Effect.ADDITIVE)
+@manage_problems.action("add_attempt", effect=Effect.ADDITIVE, self_evident=True)
 def add_attempt(
     call: Call,
     project: Project,
@@ -80,7 +84,7 @@ def add_attempt(
     return common.saved(call, saved)
 
 
-@manage_problems.action("end_attempt", effect=Effect.DESTRUCTIVE)
+@manage_problems.action("end_attempt", effect=Effect.DESTRUCTIVE, self_evident=True)
 def end_attempt(
     call: Call,
     project: Project,
@@ -98,7 +102,7 @@ def end_attempt(
     return common.saved(call, *intake.end_attempt(attempt, values, actor=call.actor))
 
 
-@manage_problems.action("solve", effect=Effect.DESTRUCTIVE)
+@manage_problems.action("solve", effect=Effect.DESTRUCTIVE, self_evident=True)
 def solve(
     call: Call,
     project: Project,

@@ -17,7 +17,7 @@ Folder = Annotated[str, Arg("The repository's full path.", limit=paths.LIMIT)]
 manage_projects = Tool("manage_projects", "Projects", "Projects and their components.")
 
 
-@manage_projects.action("list", effect=Effect.READ)
+@manage_projects.action("list", effect=Effect.READ, self_evident=True)
 def list_projects(call: Call, status: Project.Status | None = None, offset: int = 0) -> Reply:
     """Last changed first."""
     chosen = Project.objects.visible_to(call.actor).last_changed_first().filter(**common.given(status=status))
@@ -46,13 +46,13 @@ def update(
     return common.edited(_with_folders(call, project), done.receipt, queued)
 
 
-@manage_projects.action("list_components", effect=Effect.READ)
+@manage_projects.action("list_components", effect=Effect.READ, self_evident=True)
 def list_components(call: Call, project: Project, offset: int = 0) -> Reply:
     """By name."""
     return Reply(answers.paginate(call, project.components.order_by("key"), rows.component, offset=offset))
 
 
-@manage_projects.action("add_component", effect=Effect.ADDITIVE)
+@manage_projects.action("add_component", effect=Effect.ADDITIVE, self_evident=True)
 def add_component(
     call: Call, project: Project, name: str, description: Description = "", parent_component_id: int | None = None
 ) -> Reply:

@@ -5,13 +5,13 @@ from typing import Annotated
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import popups
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import PRIORITY, Limit, UserRequest
+from flowstate_site.mcp.actions.common import Limit, UserRequest
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
 from flowstate_site.mcp.wording import answers, review_rows
 from flowstate_site.mcp.wording.answers import Row
-from memory.models import Category, Kind, Priority, Project
+from memory.models import Category, Kind, Project
 from memory.models.projects import EVERYWHERE
 from memory.text import limits
 from review import decisions, intake, queue, safeguards
@@ -26,7 +26,7 @@ from review.queue import Queued
 LIST_BYTES = 10_000
 GROUP_AT_ONCE = 200
 
-Group = Annotated[str, Arg("A whole group, not item_id.")]
+Group = Annotated[str, Arg(notes="A whole group, not item_id.")]
 
 manage_review = Tool(
     "manage_review",
@@ -36,7 +36,7 @@ manage_review = Tool(
 )
 
 
-@manage_review.action("list", effect=Effect.READ)
+@manage_review.action("list", effect=Effect.READ, self_evident=True)
 def list_items(
     call: Call,
     project: Project | None = None,
@@ -72,7 +72,7 @@ def walk(call: Call, project: Project | None = None, after: int = 0) -> Reply:
     return popups.walk(call, project.pk if project else None, after)
 
 
-@manage_review.action("approve", effect=Effect.DESTRUCTIVE, repeatable=True)
+@manage_review.action("approve", effect=Effect.DESTRUCTIVE, repeatable=True, self_evident=True)
 def approve(
     call: Call,
     project: Project,
@@ -83,8 +83,8 @@ def approve(
     summary: Annotated[str, common.edited_text("summary", limits.SUMMARY, f"{limits.RULE} for a rule")] = "",
     details: Annotated[str, common.edited_text("details", limits.DETAILS)] = "",
     component: str = "",
-    priority: Annotated[Priority | None, PRIORITY] = None,
-    category: Category | None = None,
+    priority: common.RarePriority = None,
+    category: Annotated[Category | None, Arg(is_rare=True)] = None,
     move_to: Project | None = None,
     confirm_name: Annotated[str, Arg(listed=False)] = "",
 ) -> Reply:
@@ -122,7 +122,7 @@ def reject(
     return Reply(review_rows.decided(done, call.actor), done.receipt)
 
 
-@manage_review.action("get_mode", effect=Effect.READ)
+@manage_review.action("get_mode", effect=Effect.READ, self_evident=True)
 def get_mode(call: Call, project: Project | None = None) -> Reply:
     """What is held for review."""
     now = safeguards.in_force(project)
@@ -142,7 +142,10 @@ def set_mode(
     kinds: Annotated[Sequence[Kind], Arg(invalid="bad_kinds")] = (),
     clear: bool = False,
 ) -> Reply:
-    """Omit project to set all. `types` needs kinds."""
+    """Omit project to set all.
+
+    `types` needs kinds.
+    """
     old = safeguards.in_force(project)
     result = intake.set_mode(project, safeguards.parse_level(mode, kinds, clear=clear), user_request, actor=call.actor)
     if isinstance(result, Queued):

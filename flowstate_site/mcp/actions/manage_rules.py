@@ -14,6 +14,8 @@ from memory.text import limits
 from review import intake
 from review.queue import Queued
 
+RULE = Arg(f"Up to {limits.RULE} characters.", limit=limits.RULE, missing="rule_required", too_long="rule_too_long")
+
 manage_rules = Tool("manage_rules", "Hard rules", "Hard rules: what no AI may ever do.")
 
 
@@ -22,7 +24,7 @@ def _patterns(about: str) -> Arg:
     return Arg(about, notes=notes, limit=patterns.LONGEST, most_items=MOST_PATTERNS)
 
 
-@manage_rules.action("list", effect=Effect.READ)
+@manage_rules.action("list", effect=Effect.READ, self_evident=True)
 def list_rules(call: Call, project: Project, include_removed: bool = False, offset: int = 0) -> Reply:
     """A project's own rules."""
     chosen = project.rules.all() if include_removed else project.rules.in_force()
@@ -36,11 +38,11 @@ def list_rules(call: Call, project: Project, include_removed: bool = False, offs
 def add(
     call: Call,
     project: Project,
-    rule: Annotated[str, Arg(limit=limits.RULE, missing="rule_required", too_long="rule_too_long")],
+    rule: Annotated[str, RULE],
     block_commands: Annotated[Sequence[str], _patterns("Commands to stop: git push --force.")] = (),
     block_paths: Annotated[Sequence[str], _patterns("Not to be changed: db/*.sql.")] = (),
 ) -> Reply:
-    """Ask the user for a rule of up to 300 characters."""
+    """Ask the user for a rule."""
     result = intake.add_rule(project, rule, Guard(tuple(block_commands), tuple(block_paths)), actor=call.actor)
     if isinstance(result, Queued):
         message = "It is not in force until the user approves it."

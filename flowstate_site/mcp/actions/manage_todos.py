@@ -36,26 +36,28 @@ TodoId = Annotated[int, Arg(missing="todo_id_required")]
 Title = Annotated[str, Arg(limit=limits.SUMMARY, missing="summary_required")]
 Status = Annotated[str, Arg(choices={status.value: status for status in Record.STATUSES[Kind.TODO]})]
 AnyPriority = Annotated[Priority | None, PRIORITY]
-Blockers = Annotated[Sequence[int], Arg("Ids of todos, in any project.")]
-Minutes = Annotated[int, Arg("Default 15.", between=(1, claims.MOST_MINUTES), invalid="bad_minutes")]
+Blockers = Annotated[Sequence[int], Arg("Todo ids.", notes="They may be in any project.")]
+Minutes = Annotated[
+    int, Arg(notes=f"Default {claims.DEFAULT_MINUTES}.", between=(1, claims.MOST_MINUTES), invalid="bad_minutes")
+]
 
 manage_todos = Tool(
     "manage_todos",
     "Todos and claims",
-    "A project's todos. Claim one before you start it, so other agents skip it.",
+    "Claim a todo before you start it, so other agents skip it.",
     Profile.CORE,
 )
 
 
-@manage_todos.action("list", effect=Effect.READ)
+@manage_todos.action("list", effect=Effect.READ, self_evident=True)
 def list_todos(
     call: Call,
     project: Project,
     status: Status = "",
     priority: AnyPriority = None,
-    min_priority: AnyPriority = None,
+    min_priority: common.RarePriority = None,
     sort: Annotated[str, Arg(choices=list(SORTS), invalid="bad_sort")] = "priority",
-    compact: bool = False,
+    compact: common.Compact = False,
     limit: Limit = answers.MOST_ROWS,
     offset: int = 0,
 ) -> Reply:
@@ -71,7 +73,10 @@ def list_todos(
 
 @manage_todos.action("next", effect=Effect.READ)
 def next_todos(call: Call, project: Project, limit: Limit = 5, offset: int = 0) -> Reply:
-    """Unblocked, unclaimed todos, most pressing first."""
+    """What is ready to start.
+
+    Those are the unblocked, unclaimed todos, most pressing first.
+    """
     board = Board(project)
     free, held_up = board.next_for(call.actor), board.column(Column.BLOCKED)
     ready = list(free.for_display()[offset : offset + limit])
@@ -142,7 +147,7 @@ def update(
     priority: AnyPriority = None,
     due_date: DueDate = None,
     clear: Annotated[
-        Sequence[str], Arg("Fields to empty.", choices={"description": "details", "due_date": "due_date"})
+        Sequence[str], Arg(notes="Fields to empty.", choices={"description": "details", "due_date": "due_date"})
     ] = (),
 ) -> Reply:
     """Set status=done when you finish."""
@@ -151,7 +156,7 @@ def update(
     return Reply(row | more, receipt)
 
 
-@manage_todos.action("block", effect=Effect.ADDITIVE)
+@manage_todos.action("block", effect=Effect.ADDITIVE, self_evident=True)
 def block(
     call: Call, project: Project, todo_id: TodoId, blocked_by: Blockers = (), blocked_by_problem: int | None = None
 ) -> Reply:
@@ -165,7 +170,7 @@ def block(
     )
 
 
-@manage_todos.action("unblock", effect=Effect.DESTRUCTIVE)
+@manage_todos.action("unblock", effect=Effect.DESTRUCTIVE, self_evident=True)
 def unblock(
     call: Call, project: Project, todo_id: TodoId, blocked_by: Blockers = (), blocked_by_problem: int | None = None
 ) -> Reply:
@@ -178,7 +183,7 @@ def unblock(
     return common.edited(body | answers.non_empty(claim_warning=warning), receipt)
 
 
-@manage_todos.action("claim", effect=Effect.ADDITIVE, repeatable=True)
+@manage_todos.action("claim", effect=Effect.ADDITIVE, repeatable=True, self_evident=True)
 def claim(call: Call, project: Project, todo_id: TodoId, minutes: Minutes = claims.DEFAULT_MINUTES) -> Reply:
     """Reserve a todo."""
     todo = _todo(call, project, todo_id)
@@ -191,7 +196,7 @@ def claim(call: Call, project: Project, todo_id: TodoId, minutes: Minutes = clai
     return Reply(body, saved.receipt)
 
 
-@manage_todos.action("renew", effect=Effect.ADDITIVE, repeatable=True)
+@manage_todos.action("renew", effect=Effect.ADDITIVE, repeatable=True, self_evident=True)
 def renew(call: Call, project: Project, todo_id: TodoId, minutes: Minutes = claims.DEFAULT_MINUTES) -> Reply:
     """Extend your claim."""
     todo = _todo(call, project, todo_id)
@@ -200,7 +205,7 @@ def renew(call: Call, project: Project, todo_id: TodoId, minutes: Minutes = clai
     return Reply({"todo_id": todo_id, "renewed": True, **taken, **_expiry(saved.row)}, saved.receipt)
 
 
-@manage_todos.action("release", effect=Effect.ADDITIVE, repeatable=True)
+@manage_todos.action("release", effect=Effect.ADDITIVE, repeatable=True, self_evident=True)
 def release(call: Call, project: Project, todo_id: TodoId) -> Reply:
     """Drop your claim."""
     todo = _todo(call, project, todo_id)
@@ -218,7 +223,10 @@ def handoff(
     where_i_was: Annotated[str, WhereIWas] = "",
     next_step: NextStep = "",
 ) -> Reply:
-    """Release it with a note for the next agent."""
+    """Release it with a note.
+
+    The next agent's brief shows the note.
+    """
     todo = _todo(call, project, todo_id)
     taken = _take_back(call, todo, if_unsure="not_your_claim")
     done = intake.hand_off(todo, where_i_was, next_step, actor=call.actor)

@@ -49,10 +49,10 @@ def look_up(
     call: Call,
     query: Annotated[str, Arg("Words, or an id: D12, todo:4.", limit=limits.QUERY)] = "",
     answer: Annotated[bool, Arg("Answer with quotes.")] = False,
-    project: Annotated[Project | None, Arg("Name or id, else all.")] = None,
+    project: Annotated[Project | None, Arg("Omit for all.", notes="Give its name or id.")] = None,
     files: Annotated[Sequence[str], Arg("Your task's paths.", limit=paths.LIMIT)] = (),
     content_types: Annotated[Sequence[str], Arg(choices=TYPES, invalid="bad_type")] = (),
-    since_hours: Annotated[int | None, Arg("Not with a query.")] = None,
+    since_hours: Annotated[int | None, Arg(notes="Not with a query.")] = None,
     as_of: AsOf = "",
     limit: Annotated[int | None, LIMIT] = None,
     offset: int = 0,
@@ -62,8 +62,10 @@ def look_up(
     component_id: Annotated[int | None, Arg(listed=False)] = None,
     verified_only: Annotated[bool, Arg(listed=False)] = False,
 ) -> Reply:
-    """Search the project memory for decisions, changes, problems, learnings and todos, best first.
-    An id shows one whole. No query lists the newest, or those on `files`."""
+    """Search the project memory. An id shows a record whole. No query lists the newest, or those on `files`.
+
+    It finds decisions, changes, problems, learnings and todos, best first.
+    """
     scope = Scope(call.actor, project, content_types, as_of=times.as_of(as_of))
     file_names.check_count(files)
     if (number := passages.number_in(query)) is not None:

@@ -23,14 +23,21 @@ start_here = Tool("start_here", "Read a project's brief", profile=Profile.CORE, 
 @start_here.action(effect=Effect.READ)
 def read_brief(
     call: Call,
-    project: Annotated[str, Arg("Name or id. Leave out to list them.")] = "",
-    folder: Annotated[str, Arg("Your working folder, if the project is unknown.", limit=paths.LIMIT)] = "",
-    size: Annotated[str, Arg("1,500, 4,000 (default) or 12,000 characters.", choices=list(brief.SIZES))] = "standard",
+    project: Annotated[str, Arg("Omit to list them.", notes="Give its name or id.")] = "",
+    folder: Annotated[
+        str, Arg("Your working folder.", notes="It finds the project if that is not named.", limit=paths.LIMIT)
+    ] = "",
+    size: Annotated[
+        str, Arg(notes="1,500, 4,000 (default) or 12,000 characters.", choices=list(brief.SIZES))
+    ] = "standard",
     focus: Annotated[str, Arg("Your task and its files.", limit=limits.QUERY)] = "",
     as_of: AsOf = "",
 ) -> Reply:
-    """Call this first. Reads the user's project memory: a short brief of hard rules, handoffs, open todos and
-    problems, recent changes, decisions and learnings, from every AI app they use."""
+    """Call this first. Reads the user's project memory from all their AI apps: hard rules, handoffs, open work and
+    decisions.
+
+    The brief also has recent changes and learnings.
+    """
     moment = times.as_of(as_of)
     try:
         found, found_by = projects.guess(project, folder, actor=call.actor)

@@ -22,7 +22,7 @@ USUAL_CHOICES = (Priority.NORMAL, Category.OTHER, Record.Status.PENDING, Project
 def meant(tool: Tool, raw: Mapping[str, object]) -> frozenset[str]:
     """Return the arguments that say something: they are neither empty nor what a model fills in for want of a value."""
     offered = tool.properties
-    is_filled_in = offered.keys() <= raw.keys()
+    is_filled_in = tool.listed_everywhere <= raw.keys()
 
     def says_something(name: str, value: object) -> bool:
         if arguments.is_filler(value):
