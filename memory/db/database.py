@@ -38,6 +38,8 @@ class Engine(Protocol):
 
     def new_keys(self, model: type[Model], count: int) -> list[int]: ...
 
+    def is_disk_trouble(self, error: BaseException) -> bool: ...
+
     def is_worth_a_retry(self, error: BaseException) -> bool:
         """Return whether the error only means that another transaction was in the way."""
 
@@ -114,6 +116,9 @@ def as_refusal(error: Error) -> Refusal | None:
         return Refusal("flowstate_unavailable", message, "Once it is back, see how far this got, and try again.")
     if engine().is_worth_a_retry(error) or has_lost_a_race(error):
         return Refusal("flowstate_timeout", "Another write was in the way, so this one was not saved.", "Try again.")
+    if engine().is_disk_trouble(error):
+        message = f"The database {location.database_name()} cannot use its disk: {cause(error)}."
+        return Refusal("flowstate_unavailable", message, "Make room there. Then see how far this got, and try again.")
     return None
 
 

@@ -16,6 +16,7 @@ from memory.db import dumps, location, loss, opening, schema, sequences
 from memory.db.sequences import fetch_value
 
 _DEADLOCK, _LOCK_TIMEOUT, _UNIQUE_VIOLATION, _FOREIGN_KEY_VIOLATION = "40P01", "55P03", "23505", "23503"
+_DISK_FULL, _IO_ERROR = "53100", "58030"
 _STATEMENTS_TO_DROP_SAMPLES = """
     SELECT format('ALTER TABLE %I ALTER %I TYPE %s', relname, attname, format_type(atttypid, atttypmod))
     FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
@@ -91,6 +92,10 @@ def hold_keys(model: type[Model]) -> None:
 
 def is_worth_a_retry(error: BaseException) -> bool:
     return _sqlstate(error) in (_DEADLOCK, _LOCK_TIMEOUT)
+
+
+def is_disk_trouble(error: BaseException) -> bool:
+    return _sqlstate(error) in (_DISK_FULL, _IO_ERROR)
 
 
 def has_lost_a_race(error: BaseException) -> bool:

@@ -85,6 +85,11 @@ def is_worth_a_retry(error: BaseException) -> bool:
     return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
 
+def is_disk_trouble(error: BaseException) -> bool:
+    """A full disk gives an I/O error where it is the log's index that cannot grow."""
+    return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
+
 def is_damage(error: BaseException) -> bool:
     code = getattr(error.__cause__ or error, "sqlite_errorcode", 0) & 0xFF
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -144,6 +144,17 @@ def test_a_full_disk_is_named_and_leaves_the_memory_and_the_last_copy(arguments,
     assert [*computer.folder.rglob("unfinished*"), *computer.folder.glob("backups/*.sqlite3")] == [backup]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no limit on the size of a file.")
+def test_a_command_whose_write_finds_no_room_names_the_disk_in_one_line(computer, backup):
+    without_room = WITH_A_SMALL_DISK.replace("200_000", "40_000")
+    logging = ("log", "learning", "--project", "Atlas", "Tiles are cached")
+
+    done = computer.run("-c", without_room, *logging, command=preloaded.python(), check=False)
+
+    assert re.fullmatch(r"flowstate: The database .* cannot use its disk.*room.*\n", done.stderr)
+    assert summaries(computer) == ["Use Postgres", "Ship on Fridays"]
+
+
 def with_a_migration(computer):
     """The command that runs a FlowState which has one more."""
     checkout = environment.copy_checkout(computer.home / "newer")
