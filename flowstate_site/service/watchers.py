@@ -66,16 +66,21 @@ def _follow_chats(stop: threading.Event) -> None:
 def _poll(embedding: threading.Event, others: list[threading.Event], stop: threading.Event) -> None:
     seen: object = None
     model: object = None
+    is_published = True
 
     def one_round() -> None:
-        nonlocal seen, model
+        nonlocal seen, model, is_published
         newest, chosen = sessions.latest_changes(), current.chosen_model()
         if chosen != model or (chosen and newest != seen):
             embedding.set()
         if newest != seen:
             for is_due in others:
                 is_due.set()
-            guard_file.refresh()  # On PostgreSQL, another computer may have changed a guard.
+        # On PostgreSQL, another computer may have changed a guard. And a full disk may have room again.
+        if newest != seen or not is_published:
+            was_published, is_published = is_published, guard_file.refresh()
+            if was_published and not is_published:
+                logger.warning("The guards could not be published.")
         stopped_calls.collect()
         seen, model = newest, chosen
 

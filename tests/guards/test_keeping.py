@@ -34,6 +34,11 @@ def guards_file(computer):
     return next((computer.folder / "guards").iterdir())
 
 
+def block_the_guards_folder(computer):
+    shutil.rmtree(computer.folder / "guards")
+    (computer.folder / "guards").touch()
+
+
 def installed(computer):
     return json.loads((computer.home / ".claude/settings.json").read_text())["hooks"]["PreToolUse"][0]["hooks"][0]
 
@@ -79,8 +84,7 @@ def test_the_next_brief_mends_them_and_tells_of_the_lapse(desk):
 
 
 def test_guards_that_cannot_be_mended_are_a_problem_in_the_brief(desk):
-    shutil.rmtree(desk.folder / "guards")
-    (desk.folder / "guards").touch()
+    block_the_guards_folder(desk)
 
     assert "PROBLEM, tell the user now: the guards" in brief(desk)
 
@@ -93,6 +97,43 @@ def test_a_guard_that_cannot_be_published_is_not_reported_as_holding(computer, a
 
     assert ran.status == 1
     assert "stops nothing yet" in ran.screen
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ["lift", 1, "--end"],
+        ["guard", 1, "--block-command", FORCE_PUSH],
+        ["add", "--project", "Everywhere", NO_FORCE, "--block-command", FORCE_PUSH],
+    ],
+    ids=["ending a lift", "guarding again", "adding again"],
+)
+def test_a_guard_that_is_only_in_the_database_is_not_reported_as_holding(desk, change):
+    block_the_guards_folder(desk)
+
+    ran = owner.run("rules", *change, computer=desk)
+
+    assert (ran.status, "stops nothing yet" in ran.screen) == (1, True)
+
+
+@pytest.mark.parametrize("change", [["lift", 1], ["remove", 1], ["unguard", 1]], ids=lambda change: change[0])
+def test_a_loosening_that_cannot_be_published_says_so(desk, change):
+    desk.add_rules("Everywhere", ["Never deploy"], commands=("deploy",))
+    block_the_guards_folder(desk)
+
+    ran = owner.run("rules", *change, typing=["y"], computer=desk)
+
+    assert (ran.status, "may still be stopped" in ran.screen) == (1, True)
+
+
+def test_a_service_publishes_the_guards_once_it_can_though_nothing_changes(desk):
+    block_the_guards_folder(desk)
+    desk.serve()
+    eventually(lambda: "could not be published" in desk.log(), "the service to try")
+
+    (desk.folder / "guards").unlink()
+
+    eventually(lambda: refusal(running(desk.home), computer=desk), "the guard to hold")
 
 
 def test_guards_that_were_deleted_come_back_with_the_next_brief(desk):

@@ -117,6 +117,7 @@ class Command(base.Command):
             raise Refusal("bad_request", f"R{rule.pk} is removed.", "Add it anew with `flowstate rules add`.")
         if not (new := given.minus(rule.guard)):
             self.say(f"R{rule.pk} blocks that already.")
+            self.check_is_enforced(rule.project)
             return
         rules.clean_guard(rule.guard.plus(new))
         self.ask_about(rule, "Add this guard?", "Stops", new)
@@ -133,6 +134,7 @@ class Command(base.Command):
             raise Refusal("bad_request", f"R{rule.pk} does not block that.", "`flowstate rules` lists the guards.")
         self.ask_about(rule, "Take that off? The rule stays.", "No longer stops", going)
         rules.unguard(rule, going, actor=owner)
+        _check_is_loosened()
         self.say(f"R{rule.pk} no longer blocks that.")
 
     def lift(self, *, project: Project | None, rule_id: int, end: bool, **flags: Any) -> None:
@@ -141,12 +143,14 @@ class Command(base.Command):
         rules.check_is_guarded(rule)
         if end:
             rules.end_lift(rule, actor=owner)
+            _check_is_published()
             self.say(f"The guard of R{rule.pk} holds.")
             return
         where = "" if seat.current() is None else ", on all your computers"
         self.ask_about(rule, f"Lift its guard for an hour{where}?", "Lets through", rule.guard)
         until = rules.lift_guard(rule, actor=owner).row.lifted_until
         assert until
+        _check_is_loosened()
         self.say(f"The guard of R{rule.pk} is lifted until {_clock(until)}.")
 
     def try_out(self, *, project: Project | None, line: str, path: str, **flags: Any) -> None:
@@ -167,11 +171,13 @@ class Command(base.Command):
         owner = command_line.owner("rules.remove")
         rule = lookup.one(Rule, project, rule_id, owner)
         if rule.removed_at:
+            _check_is_loosened()
             self.say(f"R{rule.pk} is already removed.")
             return
         self.ask_about(rule, "Remove it?", "No longer stops", rule.guard)
         rules.remove(rule, actor=owner)
         cleanup.withdraw_moot()
+        _check_is_loosened()
         self.say(f"R{rule.pk} is removed.")
 
     def confirm(self, *, project: Project | None, rule_id: int, **flags: Any) -> None:
@@ -194,10 +200,19 @@ class Command(base.Command):
             self.say(f"{verb} {words}.")
 
     def check_is_enforced(self, project: Project) -> None:
-        if not guard_file.refresh():
-            message = f"The guard is saved, but stops nothing yet: {published.folder()} cannot be written."
-            raise Refusal("flowstate_unavailable", message, "Mend that, and run `flowstate doctor`.")
+        _check_is_published()
         self.say(*guard_gaps.of(project))
+
+
+def _check_is_published(otherwise: str = "The guard is saved, but stops nothing yet") -> None:
+    """The hook goes by the file, so a change that is only in the database has no effect."""
+    if not guard_file.refresh():
+        message = f"{otherwise}: {published.folder()} cannot be written."
+        raise Refusal("flowstate_unavailable", message, "Mend that, and run `flowstate doctor`.")
+
+
+def _check_is_loosened() -> None:
+    _check_is_published("That is saved, but the calls may still be stopped")
 
 
 def _guard_in(flags: dict[str, Any]) -> Guard:
