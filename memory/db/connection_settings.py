@@ -62,6 +62,8 @@ def _postgres(url: str, host_tag: str) -> dict[str, Any]:
         f"-c lock_timeout={PATIENCE_SECONDS}s -c jit=off -c synchronous_commit=on -c tcp_keepalives_idle=10"
     )
     server_options += " -c tcp_keepalives_interval=5 -c tcp_keepalives_count=3"
+    # The usual 4 MB cannot list the matches of a common word among a million records, and whole pages are then read.
+    server_options += " -c work_mem=32MB"
     parameters |= {
         "options": f"{server_options} {parameters.get('options', '')}",
         "application_name": f"flowstate {host_tag}",

@@ -185,6 +185,10 @@ def count(terms: list[Term], within: Within, among: Collection[int] = ()) -> tup
     return (gin.count if is_postgres() else fts5.count)(terms, within, among)
 
 
+def may_be_an_estimate(count: int, within: Within) -> bool:
+    return is_postgres() and count > gin.COUNTED_EXACTLY and not gin.is_narrow(within)
+
+
 def score_apart(terms: list[Term], texts: Mapping[int, tuple[str, str]], within: Within) -> dict[int, float]:
     """Score summaries and details that are not in the index, as it would if they were of average length."""
     scores: dict[int, float] = {}

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 WORDS, MEANING, BOTH = "keywords", "meaning", "meaning+keywords"
 PAST_POOL = 500
 TYPO = "No record has these words. These have some that differ by one letter."
+ESTIMATE = "So many records match that their total is an estimate."
 
 _ID = re.compile(rf"(?:(?P<d>d)|(?P<kind>{'|'.join(Kind.values)}) ?[ :#] ?#?|#)(?P<number>\d{{1,9}})", re.I | re.A)
 
@@ -165,6 +166,7 @@ def by_query(
     total = len(hits)
     if matched == POOL:
         hits, total = _beyond_the_pool(sought, hits, offset + limit)
+        note = f"{note} {ESTIMATE}".strip() if index.may_be_an_estimate(total, scope.within) else note
     shown = {hit.pk: hit for hit in hits[offset : offset + limit]}
     # The index has applied the scope. Applying it again would tempt SQLite to walk the project instead of the keys.
     records = {record.pk: record for record in _to_show(tuple(shown), scope.actor.projects)}

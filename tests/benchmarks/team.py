@@ -24,6 +24,7 @@ def time_calls(window, projects, rounds):
         last.append(project())
         write(last[-1])
 
+    print("| | Median | 95th percentile |\n|---|---|---|")
     corpus, chance, last = Corpus(seed=2), random.Random(2), []
     names = iter(f"Project {number}" for number in range(projects))
     report("First write to a project, which opens a session", lambda: write(next(names)), projects)
@@ -37,7 +38,7 @@ def time_calls(window, projects, rounds):
             rounds,
         )
     report("Brief", lambda: window.brief(last[-1]), rounds, between=write_somewhere)
-    report("Search of all projects, 3 words", lambda: window.ok("search", query=corpus.words(3)), rounds // 10)
+    report("Search of all projects, 3 words", lambda: window.ok("search", query=corpus.words(3)), rounds)
 
 
 def main():
@@ -45,8 +46,14 @@ def main():
     parser.add_argument("--records", type=int, default=1_000_000)
     parser.add_argument("--projects", type=int, default=200)
     parser.add_argument("--rounds", type=int, default=200)
+    parser.add_argument("--url", help="of a database that tests.benchmarks.seed_team has filled, to use it again")
     arguments = parser.parse_args()
 
+    if arguments.url:
+        with temporary_computer() as computer:
+            computer.environment["FLOWSTATE_DATABASE_URL"] = arguments.url
+            time_calls(computer.window(FLOWSTATE_CALL_TIMEOUT="600"), arguments.projects, arguments.rounds)
+        return
     with closing(Postgres(shared_buffers="2GB", max_wal_size="4GB")) as server, temporary_computer() as computer:
         computer.environment["FLOWSTATE_DATABASE_URL"] = url = server.new_database()
         seed = [sys.executable, "-m", "tests.benchmarks.seed_team"]
@@ -56,7 +63,6 @@ def main():
             url, "SELECT current_setting('server_version'), pg_size_pretty(pg_database_size(current_database()))"
         )
         print(f"{arguments.records:,} records in {arguments.projects} projects: {size} on PostgreSQL {version}.\n")
-        print("| | Median | 95th percentile |\n|---|---|---|")
         time_calls(window := computer.window(FLOWSTATE_CALL_TIMEOUT="600"), arguments.projects, arguments.rounds)
         start = time.perf_counter()
         window.ok("manage_projects", action="delete", project="Project 0")
