@@ -1,4 +1,4 @@
-"""Apps at work while processes are killed, the database is locked and the disk fills: python -m tests.stress"""
+"""Apps, chats, guards and sync at work under kills, locked databases and a full disk: python -m tests.stress"""
 
 import argparse
 import subprocess
@@ -10,20 +10,33 @@ from pathlib import Path
 
 import psutil
 
-from tests.stress import checks, faults, work
-from tests.support.computer import Computer, eventually
+from tests.stress import chats, checks, faults, guards, syncing, work
+from tests.support import tool_calls
+from tests.support.computer import eventually
+from tests.support.git import repository
+from tests.sync.machines import Machine
 
 MOST_GROWTH_MB = 15
+WINDOWS_ON_THE_LAPTOP = 2
+CHATS = 3
 
 
-def prepare(computer):
-    computer.configure(service_idle_seconds=5)
-    window = computer.window()
+def prepare(desk, laptop, place):
+    """Both have Atlas's repository and a guard. Only the desk has chats."""
+    window = desk.computer.window()
     for project in work.PROJECTS:
         window.create_project(project)
         for number in range(work.SHARED_TODOS):
             window.log("todo", f"Shared todo {number}", project)
     window.close()
+    desk.owner.add_rule(tool_calls.NO_FORCE, commands=[tool_calls.FORCE_PUSH])
+    syncing.pair(desk, laptop, place)
+    for computer in (desk.computer, laptop.computer):
+        window = computer.window()
+        folder = repository(computer.home / "atlas")
+        window.ok("manage_projects", action="update", project="Atlas", folder=str(folder))
+        window.close()
+    desk.computer.run("chats", "on", "--yes")
 
 
 def strike(computer, trouble, seconds):
@@ -42,33 +55,61 @@ def strike(computer, trouble, seconds):
     return megabytes() - before
 
 
-def stress(computer, arguments):
+def stress(desk, laptop, place, arguments):
     """Yields each promise that was broken."""
-    prepare(computer)
+    computers = [desk.computer, laptop.computer]
+    for computer in computers:
+        computer.configure(service_idle_seconds=5)
+    prepare(desk, laptop, place)
     ledger, stop = work.Ledger(), threading.Event()
-    workers = [work.Worker(computer, ledger, number, arguments.seed) for number in range(arguments.windows)]
-    trouble = faults.Faults(computer, workers, arguments.seed)
-    with ThreadPoolExecutor(len(workers)) as pool:
-        running = [pool.submit(worker.run, stop) for worker in workers]
+    seats = [desk.computer] * arguments.windows + [laptop.computer] * WINDOWS_ON_THE_LAPTOP
+    workers = [work.Worker(computer, ledger, number, arguments.seed) for number, computer in enumerate(seats)]
+    talkers = [chats.Talker(desk.computer, number, arguments.seed) for number in range(CHATS)]
+    guarding = guards.Guards(computers, arguments.seed)
+    trouble = faults.Faults(computers, workers, arguments.seed)
+    jobs = [*(each.run for each in workers + talkers), guarding.change, guarding.ask]
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        running = [pool.submit(job, stop) for job in jobs]
         try:
             eventually(lambda: len(ledger.receipts) >= len(workers), "the first writes")
-            growth = strike(computer, trouble, arguments.minutes * 60)
+            growth = strike(desk.computer, trouble, arguments.minutes * 60)
+            synced = len(syncing.marks_on(desk.computer) & syncing.marks_on(laptop.computer))
+            read = chats.kept_marks(desk.computer).total()
         finally:
             stop.set()
     for each in running:
         each.result()
     print(f"Faults: {listed(trouble.done)}.\nCalls: {listed(ledger.outcomes)}.")
     print(f"Records: {len(ledger.receipts):,} with a receipt, {len(ledger.refused):,} refused.")
+    print(f"Sync: {synced:,} of them were on both computers when the faults ended.")
+    said, secrets = (sum(len(getattr(talker, what)) for talker in talkers) for what in ("said", "secrets"))
+    print(f"Chats: {said:,} messages with {secrets:,} secrets. {read:,} had been read when the faults ended.")
+    print(f"Guards: {listed(guarding.outcomes)}.")
 
-    yield from ledger.wrongs
+    yield from ledger.wrongs + guarding.wrongs
     if growth > MOST_GROWTH_MB:
         yield f"The service grew by {growth:.0f} MB."
     if ledger.outcomes["window died"] > trouble.killed_windows:
         yield f"{ledger.outcomes['window died']} windows died, of which {trouble.killed_windows} were killed."
-    computer.close_windows()
-    yield from checks.processes_left(computer)
-    yield from checks.records_against_receipts(computer, ledger)
-    yield from checks.database_against_itself(computer)
+    chats.wait_until_read(desk.computer, talkers)
+    yield from syncing.wait_until_met(computers)
+    yield from afterwards(computers, ledger, talkers, guarding)
+    yield from syncing.differences(desk, laptop)
+
+
+def afterwards(computers, ledger, talkers, guarding):
+    desk, laptop = computers
+    for computer in computers:
+        computer.close_windows()
+    for computer in computers:
+        yield from checks.processes_left(computer)
+        found = [*checks.records_against_receipts(computer, ledger), *checks.database_against_itself(computer)]
+        yield from (f"On the {computer.home.name}: {each}" for each in [*found, *checks.faults_in_the_log(computer)])
+        yield from guards.file_against_database(computer)
+    yield from guarding.everywhere_alike()
+    yield from chats.messages_against_passages(desk, talkers)
+    yield from chats.secrets_on_disk(computers, talkers)
+    yield from chats.chats_elsewhere(laptop, talkers)
 
 
 def listed(counts):
@@ -78,7 +119,7 @@ def listed(counts):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10, help="it finishes the round of faults that it is in")
-    parser.add_argument("--windows", type=int, default=16)
+    parser.add_argument("--windows", type=int, default=16, help="on the desk; the laptop has two more")
     parser.add_argument("--seed", type=int, default=1, help="fixes each app's work and the faults, not their timing")
     parser.add_argument("--apart", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -87,12 +128,14 @@ def main():
             return "The disk that it fills needs Linux, and `unshare --mount` to be allowed."
         return subprocess.call([*faults.APART, sys.executable, "-u", "-m", "tests.stress", "--apart", *sys.argv[1:]])
 
-    with tempfile.TemporaryDirectory() as home, faults.small_disk(home):
-        computer = Computer(Path(home).resolve())
+    with tempfile.TemporaryDirectory() as folder, faults.small_disk(folder):
+        disk = Path(folder).resolve()
+        desk, laptop = Machine(disk / "desk"), Machine(disk / "laptop")
         try:
-            broken = list(stress(computer, arguments))
+            broken = list(stress(desk, laptop, disk / "Dropbox", arguments))
         finally:
-            computer.shut_down()
+            desk.computer.shut_down()
+            laptop.computer.shut_down()
     print("\n".join(broken[:50]) or "Every promise held.")
     return bool(broken)
 

@@ -1,5 +1,6 @@
 """What has to hold once it is over. Each yields what does not."""
 
+import re
 import sys
 import time
 from collections import Counter
@@ -9,6 +10,8 @@ import psutil
 
 from tests.support import environment
 from tests.support.computer import PATIENCE
+
+INJECTED = re.compile("No space left|disk is full|disk I/O error|database is locked")
 
 
 def records_against_receipts(computer, ledger):
@@ -28,6 +31,16 @@ def records_against_receipts(computer, ledger):
 def database_against_itself(computer):
     audit = computer.run(command=[sys.executable, "-m", "tests.stress.audit"], cwd=environment.ROOT, timeout=None)
     yield from audit.stdout.splitlines()
+
+
+def faults_in_the_log(computer):
+    """Sync and the reading of chats have no caller to tell of a fault, so it shows only here.
+
+    Django's database errors are logged without their cause, and the one that each wraps has it.
+    """
+    log = "".join(file.read_text(errors="replace") for file in (computer.folder / "logs").glob("flowstate.log*"))
+    errors = Counter(re.findall(r"^(?!django\.db\.utils)[\w.]+(?:Error|Exception)\b.*", log, re.M))
+    yield from (f"The log has {error} ({count})." for error, count in errors.items() if not INJECTED.search(error))
 
 
 def processes_left(computer):

@@ -7,10 +7,11 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 
+from tests.stress import chats
 from tests.stress.work import CALL_SECONDS
 from tests.support.computer import kill, write_lock
 
@@ -35,8 +36,9 @@ def small_disk(folder):
 
 
 class Faults:
-    def __init__(self, computer, workers, seed):
-        self.computer, self.workers, self.chance = computer, workers, random.Random(seed)
+    def __init__(self, computers, workers, seed):
+        """The computers share the disk. The first is the one that `sparing_the_service` spares."""
+        self.computers, self.workers, self.chance = computers, workers, random.Random(seed)
         self.done = Counter()
         self.killed_windows = 0
         self.sparing_the_service = [self.kill_windows, self.lock_the_database, self.fill_the_disk]
@@ -61,19 +63,25 @@ class Faults:
                 self.killed_windows += 1
 
     def kill_the_service(self):
-        if pid := self.computer.status()["pid"]:
-            with suppress(psutil.NoSuchProcess):
-                kill(pid)
+        for computer in self._some_computers():
+            if pid := computer.status()["pid"]:
+                with suppress(psutil.NoSuchProcess):
+                    kill(pid)
 
     def lock_the_database(self):
         """Sometimes for longer than a call may take."""
-        with write_lock(self.computer.database):
+        files = [computer.database for computer in self._some_computers()]
+        files += [chats.file_of(self.computers[0])] * self.chance.randrange(2)
+        with ExitStack() as locks:
+            for file in files:
+                locks.enter_context(write_lock(file))
             time.sleep(self.chance.choice([1, CALL_SECONDS + 3]))
 
     def fill_the_disk(self, meanwhile=lambda: None):
         # Or the writes could go on for a while in the room that the database's log already has.
-        self.computer.sql("PRAGMA wal_checkpoint(TRUNCATE)")
-        filler, end = self.computer.home / "filler", time.monotonic() + self.chance.uniform(2, 6)
+        for computer in self._some_computers():
+            computer.sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        filler, end = self.computers[0].home / "filler", time.monotonic() + self.chance.uniform(2, 6)
         with filler.open("wb", buffering=0) as file:
             _fill(file)
             meanwhile()
@@ -84,6 +92,10 @@ class Faults:
 
     def kill_the_service_on_a_full_disk(self):
         self.fill_the_disk(self.kill_the_service)
+
+    def _some_computers(self):
+        """The first, and half of the time the other too."""
+        return self.computers[: self.chance.randint(1, 2)]
 
 
 def _fill(file):

@@ -54,6 +54,7 @@ class Worker:
 
     def run(self, stop):
         weights = {self.log: 8, self.search: 4, self.brief: 3, self.edit: 2, self.claim: 2, self.delete_and_restore: 1}
+        weights[self.edit_a_shared_todo] = 0.2
         while not stop.is_set():
             (step,) = self.chance.choices(list(weights), list(weights.values()))
             try:
@@ -95,8 +96,12 @@ class Worker:
     def brief(self):
         self._call("start_here")
 
+    def edit_a_shared_todo(self):
+        """Both computers do, so that sync has edits to merge."""
+        self._call("manage_todos", action="update", todo_id=self._shared_todo(), description=self.corpus.words(12))
+
     def claim(self):
-        todo = PROJECTS.index(self.project) * SHARED_TODOS + self.chance.randint(1, SHARED_TODOS)
+        todo = self._shared_todo()
         self._call("manage_todos", action="claim", todo_id=todo, may_meet=["claimed_by_other"])
         self._call("manage_todos", action="release", todo_id=todo, may_meet=["claimed_by_other", "not_claimed"])
 
@@ -106,6 +111,9 @@ class Worker:
         scrap = {"record_type": "learning", "record_id": reply["record"]["id"]}
         self._call("manage_memory", action="delete", **scrap)
         self._call("manage_history", action="undo", **scrap)
+
+    def _shared_todo(self):
+        return PROJECTS.index(self.project) * SHARED_TODOS + self.chance.randint(1, SHARED_TODOS)
 
     def _write(self, tool, **arguments):
         """As the refusals advise: what is in doubt is sent again, unless the window that sent it has gone."""
