@@ -20,7 +20,8 @@ COMMON = Corpus().vocabulary[10]
 
 
 @pytest.fixture
-def projects(claude, monkeypatch):
+def projects(request, claude, monkeypatch):
+    """They have 120 records in all, unless the test asks for another number."""
     names = [f"Project {number}" for number in range(PROJECTS)]
     corpus = Corpus()
     for name in names:
@@ -28,12 +29,13 @@ def projects(claude, monkeypatch):
     for kind, name in zip(["decision", "change", "problem", "learning", "todo"] * 2, names, strict=True):
         claude.log(kind, corpus.words(10), name, component="Part 0")
     made = list(Project.objects.filter(name__in=names).order_by("pk"))
-    in_bulk.add(Uneven(), 600, made)
+    in_bulk.add(Uneven(), getattr(request, "param", 120), made)
     sql("UPDATE memory_search SET replaced = true WHERE mod(record, 7) = 0")
     ((pages,),) = sql("SELECT pg_relation_size('memory_search') / 8192")
     monkeypatch.setattr(gin, "SAMPLED_PAGES", pages)
     monkeypatch.setattr(gin, "LARGEST_SHARE", 1)
     monkeypatch.setattr(gin, "ENOUGH_HITS", 15)
+    monkeypatch.setattr(search, "POOL", 10)
     return made
 
 
@@ -46,6 +48,7 @@ def scores(terms, within, limit):
     return [(match.pk, round(match.score, 9), match.is_replaced) for match in index.best(terms, within, limit=limit)]
 
 
+@pytest.mark.parametrize("projects", [600], indirect=True)
 def test_the_best_are_those_that_reading_every_match_gives(projects, monkeypatch):
     corpus, keys = Corpus(seed=2), [project.pk for project in projects]
     queries = [*(corpus.words(size) for size in [1, 2, 3, 3, 8] * 8), "the to a", f'"the {COMMON}" {corpus.words(1)}']
