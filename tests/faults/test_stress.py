@@ -20,5 +20,5 @@ def test_records_chats_guards_and_sync_hold_through_kills_a_locked_database_and_
     assert "Every promise held" in said
     for sign_of_a_fault in ("window died", "flowstate_unavailable", "tool_failed"):
         assert sign_of_a_fault in said
-    for sign_of_work in (r"Sync: [1-9]", r"secrets\. [1-9]", "stopped [1-9]", "let through [1-9]"):
+    for sign_of_work in (r"Sync: [1-9]", r"secrets\. [1-9]", "stopped [1-9]", "[:,] changes [1-9]"):
         assert re.search(sign_of_work, said), said

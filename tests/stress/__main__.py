@@ -1,10 +1,12 @@
 """Apps, chats, guards and sync at work under kills, locked databases and a full disk: python -m tests.stress"""
 
 import argparse
+import re
 import subprocess
 import sys
 import tempfile
 import threading
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -23,20 +25,17 @@ CHATS = 3
 
 def prepare(desk, laptop, place):
     """Both have Atlas's repository and a guard. Only the desk has chats."""
-    window = desk.computer.window()
     for project in work.PROJECTS:
-        window.create_project(project)
+        desk.claude.create_project(project)
         for number in range(work.SHARED_TODOS):
-            window.log("todo", f"Shared todo {number}", project)
-    window.close()
+            desk.claude.log("todo", f"Shared todo {number}", project)
     desk.owner.add_rule(tool_calls.NO_FORCE, commands=[tool_calls.FORCE_PUSH])
+    desk.do("command", "chats", "on", "--yes")
     syncing.pair(desk, laptop, place)
-    for computer in (desk.computer, laptop.computer):
-        window = computer.window()
-        folder = repository(computer.home / "atlas")
-        window.ok("manage_projects", action="update", project="Atlas", folder=str(folder))
-        window.close()
-    desk.computer.run("chats", "on", "--yes")
+    for machine in (desk, laptop):
+        folder = repository(machine.computer.home / "atlas")
+        machine.claude.ok("manage_projects", action="update", project="Atlas", folder=str(folder))
+        machine.stop()
 
 
 def strike(computer, trouble, seconds):
@@ -116,6 +115,17 @@ def listed(counts):
     return ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
 
 
+def a_few_of_each_kind(broken):
+    """One fault can break a promise thousands of times, which would bury the others."""
+    kinds = defaultdict(list)
+    for line in broken:
+        kinds[re.sub(r"[0-9]+|\('.*\)", "", line)].append(line)
+    for lines in kinds.values():
+        yield from lines[:3]
+        if lines[3:]:
+            yield f"And {len(lines) - 3:,} more like those."
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10, help="it finishes the round of faults that it is in")
@@ -136,7 +146,7 @@ def main():
         finally:
             desk.computer.shut_down()
             laptop.computer.shut_down()
-    print("\n".join(broken[:50]) or "Every promise held.")
+    print("\n".join(a_few_of_each_kind(broken)) or "Every promise held.")
     return bool(broken)
 
 

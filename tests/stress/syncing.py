@@ -10,8 +10,6 @@ def pair(desk, laptop, place):
     desk.sync("setup", place)
     laptop.join(place, desk.code())
     machines.exchange(desk, laptop)
-    desk.stop()
-    laptop.stop()
 
 
 def marks_on(computer):
