@@ -1,7 +1,7 @@
 """Sending clean-up suggestions to the queue, and taking back the questions that have answered themselves."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 
 from django.db.models import Q
 
@@ -15,9 +15,18 @@ from review import conflicts, queue
 from review.kinds import cleanup as cleanup_items
 from review.kinds import outdated as outdated_items
 from review.models import Item, ItemKind, Route
+from review.models.items import ItemQuerySet
 
 MOST_AT_ONCE = 50
 KINDS = (ItemKind.CLEANUP, ItemKind.OUTDATED)
+
+
+@dataclass
+class Found:
+    total: int = 0
+    already_suggested: int = 0
+    new: list[Item] = field(default_factory=list)
+    """The first of the others, as many as are queued at once."""
 
 
 @dataclass(frozen=True)
@@ -29,30 +38,59 @@ class Suggested:
     receipt: Receipt | None
 
 
-def suggestions(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> list[Item]:
-    """Return an unsaved item for each finding."""
-    items = [cleanup_items.request(finding) for finding in clutter.find(project, flaws, actor)]
+def suggestions(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> Iterator[Item]:
+    """Yield an unsaved item for each finding."""
+    asked = set()
+    for finding in clutter.find(project, flaws, actor):
+        asked.add(finding.record.pk)
+        yield cleanup_items.request(finding)
     if Flaw.STALE in flaws:
-        asked = {item.about_id for item in items}
-        items += [outdated_items.request(one) for one in outdated.find(project) if one.record.pk not in asked]
-    return items
+        yield from (outdated_items.request(one) for one in outdated.find(project) if one.record.pk not in asked)
 
 
-def suggest(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> Suggested:
+def look(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> Found:
+    """Find what to suggest. In a large project that takes seconds, so call it without holding a lock."""
+    asked = _asked_before(project)
+    found = Found()
+    for item in suggestions(project, flaws, actor=actor):
+        found.total += 1
+        if (item.fold, item.basis) in asked:
+            found.already_suggested += 1
+        elif len(found.new) < MOST_AT_ONCE:
+            found.new.append(item)
+    return found
+
+
+def suggest(project: Project, found: Found, *, actor: Actor) -> Suggested:
     """Queue the suggestions. One that waits or was rejected is not asked again unless its record has changed."""
-    found = suggestions(project, flaws, actor=actor)
     with journal.change(actor, project=project, by_review=True) as change:
-        earlier = project.review_items.filter(kind__in=KINDS).exclude(route=Route.AUTOMATIC)
-        # A mute that the owner approved and has since taken back is as good as rejected.
-        answered = earlier.filter(~Q(status=Item.Status.APPROVED) | Q(kind=ItemKind.OUTDATED))
-        asked = set(answered.values_list("fold", "basis"))
-        new = [item for item in found if (item.fold, item.basis) not in asked]
-        waiting = set(earlier.pending().values_list("fold", flat=True))
-        queued = [queue.add(change, item) for item in new[:MOST_AT_ONCE]]
+        # Since they were found, another call may have queued them, and what they are about may have changed.
+        current = [item for item in found.new if _is_as_it_was_found(item, project)]
+        asked = _asked_before(project)
+        new = [item for item in current if (item.fold, item.basis) not in asked]
+        waiting = set(_earlier(project).pending().values_list("fold", flat=True))
+        queued = [queue.add(change, item) for item in new]
         if queued:
             change.describe_as(queued[0], Event.QUEUED)
     replaced = sum(item.fold in waiting for item in queued)
-    return Suggested(len(found), queued, len(found) - len(new), replaced, change.receipt)
+    total = found.total - (len(found.new) - len(current))
+    return Suggested(total, queued, found.already_suggested + len(current) - len(new), replaced, change.receipt)
+
+
+def _earlier(project: Project) -> ItemQuerySet:
+    return Item.objects.filter(project=project, kind__in=KINDS).exclude(route=Route.AUTOMATIC)
+
+
+def _asked_before(project: Project) -> set[tuple[str, str]]:
+    # A mute that the owner approved and has since taken back is as good as rejected.
+    answered = _earlier(project).filter(~Q(status=Item.Status.APPROVED) | Q(kind=ItemKind.OUTDATED))
+    return set(answered.values_list("fold", "basis"))
+
+
+def _is_as_it_was_found(item: Item, project: Project) -> bool:
+    record = project.records.filter(pk=item.about_id or 0).first()
+    has_lost_its_target = item.target_id and not Project.objects.among(None).filter(pk=item.target_id).exists()
+    return cleanup_items.state(record) == item.payload["was"] and not has_lost_its_target
 
 
 def withdraw_moot() -> int:

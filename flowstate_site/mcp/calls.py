@@ -40,6 +40,8 @@ class Call:
     meant: frozenset[str] = frozenset()
     """The arguments that say something, as against those that were only filled in."""
     profile: str = "default"
+    groundwork: object = None
+    """What the action's `groundwork` has returned."""
 
     def refuse_unused(self, *names: str, because: str) -> None:
         """Refuse the call if it has filled in one of these arguments, for which there is no place this time."""

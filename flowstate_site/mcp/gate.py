@@ -98,6 +98,16 @@ def _count_usage(request: Request, entry: Entry, answer: Answer) -> None:
 
 
 async def _run_in_time(request: Request, entry: Entry, lost: list[lost_claims.Notice], seconds: float) -> Answer:
+    if request.action.groundwork:
+        deadline = time.monotonic() + seconds
+        try:
+            ready = await Job(lambda job: _with_groundwork(request, entry), writes=False).result(seconds)
+        except TimeoutError:
+            message = "The call's time ran out while it was still reading. Nothing was saved."
+            return answers.from_refusal(Refusal("flowstate_timeout", message, "Tell the user."))
+        if isinstance(ready, Answer):
+            return ready
+        request, seconds = ready, deadline - time.monotonic()
     job: Job[Answer] = Job(lambda job: _run(request, entry, lost, job), writes=request.action.writes)
     try:
         return await job.result(seconds)
@@ -141,6 +151,22 @@ def _run(request: Request, entry: Entry, lost: list[lost_claims.Notice], job: Jo
         logger.exception("%s failed.", request.call.actor.tool)
         connection.close()
         return answers.from_refusal(_explain_failure(error))
+
+
+def _with_groundwork(request: Request, entry: Entry) -> Request | Answer:
+    """Return the request with the result of its action's groundwork or, if that fails, the call's answer."""
+    assert request.action.groundwork
+    try:
+        database.prepare()
+        pauses.check(request.call.actor)
+        result = request.action.groundwork(request.call, _resolve_projects(request, entry))
+    except Refusal as refusal:
+        return answers.from_refusal(refusal)
+    except Exception as error:
+        logger.exception("%s failed.", request.call.actor.tool)
+        connection.close()
+        return answers.from_refusal(_explain_failure(error))
+    return replace(request, call=replace(request.call, groundwork=result))
 
 
 def _explain_failure(error: Exception) -> Refusal:

@@ -43,6 +43,10 @@ class Postscript:
     """A retry gets them too, and has the first attempt's receipt."""
 
 
+Groundwork = Callable[[Call, dict[str, Any]], object]
+"""Slow reading that a write needs. It is done before the write's transaction, and so keeps no other writer waiting."""
+
+
 @dataclass(frozen=True)
 class Action:
     name: str
@@ -52,6 +56,7 @@ class Action:
     repeatable: bool = False
     """Whether the same call again is meant to run again, and is no retry."""
     postscript: Postscript | None = None
+    groundwork: Groundwork | None = None
     self_evident: bool = False
     """Whether its name tells a model enough, so that the docstring is only for the reference page."""
 
@@ -94,13 +99,15 @@ class Tool:
         effect: Effect,
         repeatable: bool = False,
         postscript: Postscript | None = None,
+        groundwork: Groundwork | None = None,
         self_evident: bool = False,
     ) -> Callable[[Function], Function]:
         """Register a function whose docstring is written for the model. With no name, it is the whole tool."""
 
         def register(function: Function) -> Function:
-            parameters = parameters_of(function)
-            self.actions[name] = Action(name, function, effect, parameters, repeatable, postscript, self_evident)
+            self.actions[name] = Action(
+                name, function, effect, parameters_of(function), repeatable, postscript, groundwork, self_evident
+            )
             return function
 
         return register

@@ -1,6 +1,7 @@
 """Finding what could be tidied away: duplicate todos, stale todos, and records filed under the wrong project."""
 
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from datetime import timedelta
@@ -19,6 +20,7 @@ from memory.work import moves
 STALE_DAYS = 120
 SHARED_PERCENT, FEWEST_WORDS = 80, 3
 SHORTEST_NAME = 3
+TODOS_AT_ONCE = 200
 MENTIONS = 500
 """At most this many records are looked at for each name."""
 
@@ -38,30 +40,42 @@ class Finding(NamedTuple):
     mentions: str = ""
 
 
-def find(project: Project, flaws: Collection[Flaw], actor: Actor) -> list[Finding]:
-    """Return at most one finding for each record."""
+def find(project: Project, flaws: Collection[Flaw], actor: Actor) -> Iterator[Finding]:
+    """Yield at most one finding for each record."""
     finders = {Flaw.DUPLICATE: _duplicates, Flaw.MISFILED: _misfiled, Flaw.STALE: _stale}
-    found: dict[int, Finding] = {}
+    found: set[int] = set()
     for flaw, finder in finders.items():
         if flaw in flaws:
             for finding in finder(project, actor):
-                found.setdefault(finding.record.pk, finding)
-    return list(found.values())
+                if finding.record.pk not in found:
+                    found.add(finding.record.pk)
+                    yield finding
 
 
 def _duplicates(project: Project, actor: Actor) -> Iterator[Finding]:
-    todos = {todo: set(words.tokenize(todo.summary)) for todo in project.records.filter(kind=Kind.TODO).open()}
+    for pairs in in_chunks(_duplicate_keys(project), TODOS_AT_ONCE):
+        todos = project.records.in_bulk({key for pair in pairs for key in pair})
+        for newer, older in pairs:
+            if newer in todos and older in todos:  # No lock is held, so one may have been deleted meanwhile.
+                yield Finding(Flaw.DUPLICATE, todos[newer], original=todos[older])
+
+
+def _duplicate_keys(project: Project) -> Iterator[tuple[int, int]]:
+    """Yield the key of each todo that repeats an older one, and that one's. Of each todo only its words are kept."""
+    titles = project.records.filter(kind=Kind.TODO).open().order_by("number").values_list("pk", "summary")
+    todos = {key: tuple(map(sys.intern, set(words.tokenize(title)))) for key, title in titles.iterator()}
     frequency = Counter(word for own in todos.values() for word in own)
     # Two titles that share 80% of their words share one of their rarest, so only those need comparing.
-    holders: dict[str, list[Record]] = defaultdict(list)
-    for todo in sorted(todos, key=lambda todo: todo.number):
-        own = todos[todo]
+    holders: dict[str, list[int]] = defaultdict(list)
+    for todo, its_words in todos.items():
+        own = set(its_words)
         if len(own) < FEWEST_WORDS:
             continue
         rarest = sorted(own, key=lambda word: (frequency[word], word))[: len(own) * (100 - SHARED_PERCENT) // 100 + 1]
         for older in (older for word in rarest for older in holders[word]):
-            if 100 * len(own & todos[older]) >= SHARED_PERCENT * len(own | todos[older]):
-                yield Finding(Flaw.DUPLICATE, todo, original=older)
+            shared = len(own.intersection(todos[older]))
+            if 100 * shared >= SHARED_PERCENT * (len(own) + len(todos[older]) - shared):
+                yield todo, older
                 break
         else:
             for word in rarest:
@@ -71,7 +85,7 @@ def _duplicates(project: Project, actor: Actor) -> Iterator[Finding]:
 def _stale(project: Project, actor: Actor) -> Iterator[Finding]:
     pending = project.records.filter(kind=Kind.TODO, status=Record.Status.PENDING).open()
     untouched = pending.filter(updated_at__lt=timezone.now() - timedelta(days=STALE_DAYS))
-    return (Finding(Flaw.STALE, todo) for todo in untouched.order_by("pk"))
+    return (Finding(Flaw.STALE, todo) for todo in untouched.order_by("pk").iterator(TODOS_AT_ONCE))
 
 
 def _misfiled(project: Project, actor: Actor) -> Iterator[Finding]:

@@ -88,7 +88,7 @@ def fill_from_checkout(root: Path) -> None:
     checker = code_check.Checker()
     checker.read_projects()
     checker.check()
-    cleanup.suggest(project, [Flaw.STALE], actor=CURSOR)
+    cleanup.suggest(project, cleanup.look(project, [Flaw.STALE], actor=CURSOR), actor=CURSOR)
     _have_chatted(root)
 
 

@@ -156,7 +156,7 @@ def _leave_questions(app: Project) -> None:
     summaries.queue_due()
     intake.add_rule(app, "Never log coordinates, even in debug builds", Guard(paths=("logging/",)), actor=claude)
     intake.ask_to_confirm(_record(Kind.LEARNING, 3), actor=cursor)
-    cleanup.suggest(app, list(Flaw), actor=cursor)
+    cleanup.suggest(app, cleanup.look(app, list(Flaw), actor=cursor), actor=cursor)
     safeguards.set_approvals(app, True, actor=OWNER)
     intake.delete(_record(Kind.DECISION, 1), project=app, actor=cursor)
     intake.update(

@@ -4,6 +4,7 @@ import pytest
 
 from flowstate_site.service import jobs
 from memory.models import Project
+from memory.work import clutter
 from tests.support import owner
 from tests.support.clock import later
 from tests.support.tables import journaled
@@ -131,3 +132,33 @@ def test_the_command_prints_and_queues_only_when_asked(claude):
     assert owner.waiting() == []
     assert "1 queued" in owner.piped("cleanup", "--project", "atlas", "--queue").screen
     assert owner.waiting() == [1]
+
+
+@pytest.mark.both_engines
+def test_another_app_writes_while_clean_up_looks(claude, cursor, monkeypatch):
+    for title in ("Write the release notes", "write the release notes now"):
+        claude.log("todo", title)
+    find = clutter.find
+
+    def find_while_another_writes(*arguments):
+        cursor.log("decision", "Use Postgres")
+        return find(*arguments)
+
+    monkeypatch.setattr(clutter, "find", find_while_another_writes)
+
+    assert cleanup(claude)["queued"] == 1
+    assert claude.find("postgres") == ["Use Postgres"]
+
+
+def test_what_is_deleted_while_clean_up_looks_is_not_queued(claude, cursor, monkeypatch):
+    for title in ("Write the release notes", "write the release notes now"):
+        claude.log("todo", title)
+    find = clutter.find
+
+    def find_and_lose_it(*arguments):
+        yield from find(*arguments)
+        cursor.memory("delete", "todo 2")
+
+    monkeypatch.setattr(clutter, "find", find_and_lose_it)
+
+    assert (cleanup(claude)["found"], owner.waiting()) == (0, [])

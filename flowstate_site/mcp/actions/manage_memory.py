@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Annotated, cast
+from typing import Annotated, Any, cast
 
 from django.conf import settings
 
@@ -116,14 +116,19 @@ def set_source(
     return _source_reply(call, edits.set_source(record, source, actor=call.actor), source)
 
 
-@manage_memory.action("cleanup", effect=Effect.ADDITIVE, repeatable=True)
+def _look_for_clutter(call: Call, values: dict[str, Any]) -> cleanup.Found:
+    return cleanup.look(values["project"], values.get("kinds") or list(Flaw), actor=call.actor)
+
+
+@manage_memory.action("cleanup", effect=Effect.ADDITIVE, repeatable=True, groundwork=_look_for_clutter)
 def suggest_cleanup(
     call: Call,
     project: Project,
     kinds: Annotated[Sequence[Flaw], Arg(notes="Default: all.", invalid="bad_kinds", is_rare=True)] = (),
 ) -> Reply:
     """Suggest tidying to the user."""
-    done = cleanup.suggest(project, kinds or list(Flaw), actor=call.actor)
+    assert isinstance(call.groundwork, cleanup.Found)
+    done = cleanup.suggest(project, call.groundwork, actor=call.actor)
     left = done.found - done.already_suggested - len(done.queued)
     note = "Nothing changes until the user approves." if done.queued else "There is nothing new to suggest."
     if left:

@@ -27,14 +27,15 @@ class Command(base.Command):
         actor = command_line.actor("cleanup")
         chosen = self.find_project(project, actor)
         if not queue:
-            found = cleanup.suggestions(chosen, list(Flaw), actor=actor)
-            for item in found:
+            found = False
+            for item in cleanup.suggestions(chosen, list(Flaw), actor=actor):
+                found = True
                 self.say(descriptions.title(item))
             self.say(
                 f"To decide them: flowstate cleanup --project {chosen.pk} --queue" if found else "Nothing to tidy."
             )
             return
-        done = cleanup.suggest(chosen, list(Flaw), actor=actor)
+        done = cleanup.suggest(chosen, cleanup.look(chosen, list(Flaw), actor=actor), actor=actor)
         if done.queued:
             self.list_items(done.queued)
         self.say(f"Found {done.found}: {len(done.queued)} queued, {done.already_suggested} suggested before.")
