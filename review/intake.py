@@ -10,7 +10,7 @@ from identity.actor import Actor
 from identity.models import Author
 from memory import journal
 from memory.guards.guard import NO_GUARD, Guard
-from memory.journal import Protected, Receipt, Saved, undo
+from memory.journal import Protected, Receipt, Saved, chunks, undo
 from memory.models import (
     Attempt,
     Change,
@@ -27,7 +27,19 @@ from memory.models import (
 )
 from memory.models.links import End
 from memory.recall import similarity
-from memory.work import claims, corrections, deletes, edits, handoffs, links, problems, records, revisions, rules
+from memory.work import (
+    bulk_jobs,
+    claims,
+    corrections,
+    deletes,
+    edits,
+    handoffs,
+    links,
+    problems,
+    records,
+    revisions,
+    rules,
+)
 from memory.work.corrections import Correctable
 from memory.work.edits import Edited
 from memory.work.records import Draft, Written
@@ -198,7 +210,11 @@ def undo_change(target: Change, *, project: Project, main: str = "", actor: Acto
     for handler in HANDLERS.values():
         handler.check_undo(target)
     with journal.lock(project):
-        done = undo.undo(target, project=project, main=main, actor=actor)
+        target = chunks.head_of(target)
+        if bulk_jobs.is_head(target):
+            done = bulk_jobs.undo_head(target, project=project, actor=actor)
+        else:
+            done = undo.undo(target, project=project, main=main, actor=actor)
         home = Project.objects.filter(pk=target.project_id or 0).first()
         if home is None:
             return done, Reconciled()

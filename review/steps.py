@@ -115,5 +115,5 @@ def _chain(change: Change) -> list[Change]:
 def own_changes(actor: Actor) -> QuerySet[Change]:
     own = Change.objects.filter(author=Author.objects.for_actor(actor), batch__isnull=False, is_erased=False)
     # Two computers may have one name, and a step that was taken on the other is not this one's last.
-    own = own.exclude(sync_state=Change.SyncState.ARRIVED)
+    own = own.exclude(sync_state=Change.SyncState.ARRIVED).without_chunks()
     return own.select_related("author", "undone_by").order_by("-pk")

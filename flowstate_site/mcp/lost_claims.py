@@ -36,7 +36,7 @@ def _changes_to_claims(since: datetime, /) -> Query:
         recorded_at__gte=since,
         author__identified_by__in=[IdentifiedBy.OWNER, IdentifiedBy.FLOWSTATE],
     )
-    return changes.values_list("pk")
+    return changes.without_chunks().values_list("pk")
 
 
 def note_taken_back(window: str, todo: Record) -> None:
@@ -59,8 +59,9 @@ def _ended_by_owner(actor: Actor) -> list[Notice]:
     recent = [pk for (pk,) in _changes_to_claims(timezone.now() - timedelta(minutes=claims.MOST_MINUTES))]
     if not recent:
         return []
-    entries = RowChange.objects.filter(change__in=recent).not_erased().select_related("change").order_by("pk")
-    of_claims = [entry for entry in entries if entry.record_type == Claim.type_name() and _session_of(entry)]
+    # Every call comes here, and an undo may have brought back thousands of other rows.
+    entries = RowChange.objects.filter(change__in=recent, model=Claim._meta.label_lower).not_erased()
+    of_claims = [entry for entry in entries.select_related("change").order_by("pk") if _session_of(entry)]
     sessions = Session.objects.filter(pk__in=map(_session_of, of_claims), window=actor.window)
     own_sessions = set(sessions.values_list("pk", flat=True))
     own = [entry for entry in of_claims if _session_of(entry) in own_sessions]

@@ -1,8 +1,8 @@
-"""The threads that keep up with the records: one gives them vectors, one follows git, and one saves large imports.
+"""The threads that keep up with the records: for their vectors, git, large imports and large deletes.
 
-A fourth wakes them. It polls, and so notices the writes of other processes too. A second in which nothing has changed
+A fifth wakes them. It polls, and so notices the writes of other processes too. A second in which nothing has changed
 costs one small query and a few `stat` calls. It also keeps the guards' file current, and logs the calls that they stop.
-A fifth reads the apps' transcripts, if the owner has agreed to that.
+A sixth reads the apps' transcripts, if the owner has agreed to that.
 """
 
 import logging
@@ -19,7 +19,7 @@ from memory.db import database, guard_file
 from memory.recall.meaning import current
 from memory.work import recent_commits, sessions, stopped_calls
 from memory.work.code_check import Checker
-from review import capture
+from review import bulk_runs, capture
 from review.imports import batches
 
 logger = logging.getLogger(__name__)
@@ -46,8 +46,12 @@ def start(stop: threading.Event) -> None:
 
     embedding = _on_demand("meaning", partial(_embed, stop), stop)
     importing = _on_demand("import", partial(batches.finish_all, stop.is_set), stop)
+    finish_jobs = partial(bulk_runs.finish_all, stop.is_set)
+    # A sync round may hand this computer a job without making any change, so this also looks once a second.
+    deleting = _on_demand("delete", finish_jobs, stop, meanwhile=finish_jobs)
     checking = _on_demand("code", read_projects, stop, meanwhile=follow_git)
-    threading.Thread(target=_poll, args=[embedding, [importing, checking], stop], name="poll", daemon=True).start()
+    others = [importing, deleting, checking]
+    threading.Thread(target=_poll, args=[embedding, others, stop], name="poll", daemon=True).start()
     threading.Thread(target=_follow_chats, args=[stop], name="chats", daemon=True).start()
 
 

@@ -4,7 +4,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from flowstate_site.lib.db.engine import is_postgres
 from flowstate_site.lib.refusal import Refusal
 from identity import passphrase
 from identity.models import Credential, Pause
-from memory.backups import moving
+from memory.backups import moving, project_copies
 from memory.db import (
     attached_files,
     backup_files,
@@ -64,6 +64,8 @@ class Backup:
     database: BaseDatabaseWrapper
     draft: Path | None
     """The SQLite file behind `database`. A dump is opened inside PostgreSQL instead."""
+    outside: project_copies.Outside = field(default_factory=dict)
+    """Only the copy of one project refers to rows that it does not have."""
 
     def put_files_back(self, only: Collection[str] | None = None) -> None:
         """Restore the attached files, or only those with these hashes."""
@@ -128,14 +130,44 @@ def opened(path: Path, target: Path | None = None) -> Iterator[Backup]:
     target = target or location.database_file()
     if location.is_our_database(path):
         raise Refusal("bad_request", f"{path} cannot be restored while it is in use.", "Name a copy.")
+    if _is_bundle(path):
+        raise _unusable(path, "it has only the rows of one delete", "If those are a project's, add --project NAME.")
     try:
         opening = _open_dump(path) if dumps.is_dump(path) else _open_sqlite(path, target)
         with locks.global_lock("restore"), opening as backup:
             yield backup
     except (OSError, sqlite3.Error, DatabaseError) as error:
-        name = location.database_name() if target == location.database_file() and is_postgres() else target.name
-        message = f"Could not restore {path.name}: {database.cause(error)}. {name} is as it was."
-        raise Refusal("backup_failed", message, "Check the room on its disk, and try again.") from error
+        raise _failed(path, target, error) from error
+
+
+@contextmanager
+def opened_for_project(path: Path) -> Iterator[Backup]:
+    """Open a backup, or else the safety copy of one project, which must never be taken for a whole memory."""
+    if not _is_bundle(path):
+        with opened(path) as backup:
+            yield backup
+        return
+    unfinished = location.database_file().with_name("unfinished-restore")
+    try:
+        with locks.global_lock("restore"), copies.draft(unfinished) as draft:
+            try:
+                project_copies.check(path)
+            except (ValueError, TypeError) as error:
+                raise _unusable(path, str(error)) from error
+            with project_copies.opened(path, draft) as (other, outside):
+                yield Backup(path, other, draft, outside)
+    except (OSError, sqlite3.Error, DatabaseError) as error:
+        raise _failed(path, location.database_file(), error) from error
+
+
+def _is_bundle(path: Path) -> bool:
+    return path.suffix == ".json"
+
+
+def _failed(path: Path, target: Path, error: Exception) -> Refusal:
+    name = location.database_name() if target == location.database_file() and is_postgres() else target.name
+    message = f"Could not restore {path.name}: {database.cause(error)}. {name} is as it was."
+    return Refusal("backup_failed", message, "Check the room on its disk, and try again.")
 
 
 def _replace_memory(backup: Backup) -> Restored:

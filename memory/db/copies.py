@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from datetime import UTC, datetime
 from pathlib import Path
 from uuid import UUID
 
@@ -50,8 +51,8 @@ def set_aside_files() -> list[Path]:
     return sorted(folder().glob("set-aside-*.jsonl"))
 
 
-def new_path(name: str, within: Path | None = None) -> Path:
-    return (within or folder()) / f"{timezone.now():{STAMP}}-{name}"
+def new_path(name: str, within: Path | None = None, *, at: datetime | None = None) -> Path:
+    return (within or folder()) / f"{(at or timezone.now()).astimezone(UTC):{STAMP}}-{name}"
 
 
 def new_database_path(reason: str, within: Path | None = None) -> Path:

@@ -14,12 +14,12 @@ from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.db import internals, locks
 from flowstate_site.lib.db.prepared import Query, prepared
 from flowstate_site.lib.refusal import Refusal
-from identity.actor import Actor
+from identity.actor import Actor, IdentifiedBy
 from identity.models import Author
-from memory.db import bulk, guard_file, numbers, seat
+from memory.db import bulk, closed_projects, guard_file, numbers, seat
 from memory.journal import hidden, protection
 from memory.journal.removals import Removal
-from memory.models import Alert, Change, Claim, Event, Journaled, Mute, Project, RowChange, snapshots
+from memory.models import Alert, BulkJob, Change, Claim, Event, Journaled, Mute, Project, RowChange, snapshots
 from memory.models.journal import clock_after
 from memory.models.snapshots import Snapshot
 from memory.recall import index
@@ -147,6 +147,7 @@ class OpenChange:
 
     def _close(self) -> None:
         if self.rows:
+            self._check_projects_are_open()
             self.entry.clock = clock_after(max(_highest_clock(), default=(0,))[0], self.entry.recorded_at)
             self.entry.save(force_insert=True)
             for row in self.rows:
@@ -154,6 +155,17 @@ class OpenChange:
             bulk.insert(self.rows)
         if any(row.model in guard_file.SOURCES for row in self.rows):
             guard_file.refresh_after_commit()
+
+    def _check_projects_are_open(self) -> None:
+        """Refuse a write to a project that a bulk job has closed, whichever way it has found the project.
+
+        FlowState's own upkeep goes on, and so does the ending of claims, as when the owner pauses an app.
+        """
+        if self.entry.is_chunk or self.entry.author.identified_by == IdentifiedBy.FLOWSTATE:
+            return
+        for project in closed_projects.load():
+            if any(row.project_id == project and row.record_type != Claim.type_name() for row in self.rows):
+                BulkJob.check_open(project)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
-from memory.journal import hidden
+from memory.journal import chunks, hidden
 from memory.journal.changes import UNNAMED_TYPES
 from memory.models import Change, Kind, Project, Record, RowChange, snapshots, versions
 from memory.models.conflicts import versus
@@ -99,7 +99,7 @@ def newest_change(projects: list[Project], record_type: str, record_id: int) -> 
     about = RowChange.objects.filter(subject=own.subject, pk__gt=own.pk).exclude(record_type__in=UNNAMED_TYPES)
     about = about.exclude(record_type=record_type, record_id=record_id, follows__isnull=False)
     later = about.not_erased().filter(change__record_type=record_type, change__record_id=record_id).last()
-    change = (later or own).change
+    change = chunks.head_of((later or own).change)
     # A link is at home at both its ends. Anything else was touched from afar, as the todo of a change alert is.
     if record_type != "link":
         _check_project(projects, {change.project_id}, f"The newest change to {own.reference} ({change.reference})")
@@ -111,7 +111,7 @@ def find_change(projects: list[Project], code: str) -> Change:
     if change is None:
         raise Refusal("nothing_to_undo", "No change has that edit_id.", "Take it from a receipt or from the history.")
     _check_project(projects, {change.project_id}, f"Change {change}")
-    return change
+    return chunks.head_of(change)
 
 
 def who_did_what(
@@ -138,7 +138,7 @@ def who_did_what(
         changes = changes.filter(happened_at__gte=since)
     if before:
         changes = changes.filter(happened_at__lt=before)
-    return changes.exclude(hidden.links(actor)).select_related("author", "undone_by").newest_first()
+    return changes.without_chunks().exclude(hidden.links(actor)).select_related("author", "undone_by").newest_first()
 
 
 def titles(names: Iterable[RecordName], actor: Actor) -> dict[RecordName, str]:

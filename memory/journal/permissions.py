@@ -21,11 +21,7 @@ def check_app_may_undo(target: Change, rows: list[RowChange], author: Author, ac
     _check_not_the_owners(target, origin)
     going = [row for row in rows if row.before is None and row.record_type not in UNNAMED_TYPES]
     if going and origin.event == Event.DELETED:
-        raise Refusal(
-            "delete_needs_approval",
-            f"Undoing this would delete {origin.reference} again, without the checks that a delete has.",
-            "If the user wants it gone, delete it.",
-        )
+        raise would_delete_again(origin)
     # A component that was made only because an edit named it is nobody's work.
     work = [row for row in going if row.record_type != "component" or row.reference == origin.reference]
     if (work or origin.event == Event.QUEUED) and not origin.author.is_same_caller(author):
@@ -35,6 +31,14 @@ def check_app_may_undo(target: Change, rows: list[RowChange], author: Author, ac
             "which only it may do.",
             "Correct it with an update, or delete it if the user asks for that.",
         )
+
+
+def would_delete_again(origin: Change) -> Refusal:
+    return Refusal(
+        "delete_needs_approval",
+        f"Undoing this would delete {origin.reference} again, without the checks that a delete has.",
+        "If the user wants it gone, delete it.",
+    )
 
 
 def _check_not_the_owners(target: Change, origin: Change) -> None:

@@ -5,7 +5,8 @@ Every change that an app makes is checked here, whichever door it came by. A doo
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -13,13 +14,15 @@ from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import IdentifiedBy
 from identity.models import Author
-from memory.journal import authorship
+from memory.journal import authorship, contents
+from memory.journal.removals import is_essential
 from memory.models import (
     Change,
     Component,
     Event,
     Folder,
     Journaled,
+    Kind,
     Mute,
     Project,
     Record,
@@ -27,6 +30,7 @@ from memory.models import (
     Solution,
     Tagged,
     journaled_models,
+    versions,
 )
 from memory.models.tags import CREDIT
 from memory.models.teamwork import PICKUP
@@ -90,6 +94,29 @@ def check_removal(rows: Sequence[Journaled]) -> None:
         raise Protected(theirs[0])
 
 
+def check_project_removal(project: Project) -> None:
+    """Check what deleting the project would remove and empty, and read only the rows that could be the owner's."""
+    check_removal([project, *contents.going_along(project), *Mute.objects.filter(project=project)[:1]])
+    for rows, key in contents.referring_from_outside(project):
+        if not is_essential(key):
+            for row in rows.iterator():
+                check_update(row, {key.attname: None})
+    # What the owner did in this project has been checked. A row may have been in another at the time.
+    elsewhere = _owners_entries().exclude(project=project).exclude(record_type=Project.type_name())
+    for chunk in in_chunks(_rows_of(elsewhere, project=project)):
+        check_removal(chunk)
+    for model, own in contents.own_rows(project).items():
+        if issubclass(model, Tagged):
+            for chunk in in_chunks(_tagged_by_owner(own).order_by().iterator()):
+                check_removal(chunk)
+
+
+def _tagged_by_owner(rows: QuerySet[Any]) -> QuerySet[Any]:
+    tagged = rows.filter(source_set_by__isnull=False, source_set_by__in=_owners())
+    # With the kinds named, the index of tagged records serves the query.
+    return tagged.filter(kind__in=Kind.values) if rows.model is Record else tagged
+
+
 def _belongs_to_owner(row: Journaled, chosen: set[str]) -> bool:
     """Return whether the owner wrote, confirmed, approved or pinned what the row says, or set it as a safeguard.
 
@@ -112,18 +139,27 @@ def _is_pinned(row: Journaled) -> bool:
 def _has_owners_rows(project: Project) -> bool:
     if project.records.filter(pinned_at__isnull=False).exists():
         return True
-    confirmed = project.records.filter(source_set_by__in=_owners(), weight=Record.WEIGHT_OF_THE_USERS)
+    confirmed = _tagged_by_owner(project.records.all()).filter(weight=Record.WEIGHT_OF_THE_USERS)
     if project.has_rules() or confirmed.exists() or _choices_in(project.pk).exists():
         return True
-    entries = RowChange.objects.filter(project=project, change__author__in=_owners())
-    entries = entries.exclude(change__event__in=authorship.NO_CHOICE)
-    for model in journaled_models():
-        if model.WORDS or model.SAFEGUARDS:
-            keys = entries.filter(model=model._meta.label_lower).values("key")
-            for row in model._default_manager.filter(pk__in=keys).iterator():
-                if _belongs_to_owner(row, authorship.chosen_by_owner(row)):
-                    return True
-    return False
+    touched = _rows_of(_owners_entries().filter(project=project))
+    return any(_belongs_to_owner(row, authorship.chosen_by_owner(row)) for row in touched)
+
+
+def _owners_entries() -> QuerySet[RowChange]:
+    """Return the entries by which the owner may have made a row theirs. They are found from the owner's changes."""
+    choices = Change.objects.filter(author__in=_owners()).exclude(event__in=authorship.NO_CHOICE)
+    labels = [model._meta.label_lower for model in journaled_models() if model.WORDS or model.SAFEGUARDS]
+    return RowChange.objects.filter(change__in=choices, model__in=labels)
+
+
+def _rows_of(entries: QuerySet[RowChange], **only: object) -> Iterator[Journaled]:
+    keys = defaultdict(set)
+    for label, key in entries.values_list("model", "key"):
+        keys[label].add(key)
+    for label, of_model in keys.items():
+        for chunk in in_chunks(of_model):
+            yield from versions.model_of(label)._default_manager.filter(pk__in=chunk, **only)
 
 
 def protected_rows(rows: Sequence[Journaled]) -> list[Journaled]:

@@ -9,7 +9,8 @@ from typing import Any, Self
 from django.db import models
 
 from flowstate_site.lib.chunks import in_chunks
-from memory.models import Journaled, RowChange, journaled_models, snapshots, versions
+from memory.journal import chunks
+from memory.models import Journaled, RowChange, journaled_models, versions
 
 
 @cache
@@ -56,19 +57,15 @@ class Removal:
         grouped = {model: [row for row in self.rows if type(row) is model] for model in journaled_models()}
         return {model: rows for model, rows in grouped.items() if rows}
 
-    def as_bundle(self) -> list[dict[str, object]]:
-        touched = [(row, "deleted") for row in self.rows] + [(row, f"loses {field}") for row, field in self.detached]
-        return [{"model": row._meta.label_lower, "fate": fate, "fields": snapshots.take(row)} for row, fate in touched]
-
 
 def taken_along(removal: RowChange) -> list[RowChange]:
     """Return the entries by which a change has removed this row and its dependants, and emptied references to them.
 
     That is the whole change if the row is what it is about. A clearing, or the undo of an import, is about many.
     """
-    entries = list(removal.change.rows.filter(before__isnull=False).order_by("pk"))
     if removal.change.reference == removal.reference:
-        return entries
+        return list(chunks.entries_of_whole(removal.change).filter(before__isnull=False).order_by("pk"))
+    entries = list(removal.change.rows.filter(before__isnull=False).order_by("pk"))
     referring = defaultdict(list)
     for entry in entries:
         for key in references(versions.model_of(entry.model)):

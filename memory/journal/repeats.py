@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from flowstate_site.lib.db import locks
 from flowstate_site.lib.db.prepared import prepared_objects
+from memory.db import closed_projects
 from memory.journal.changes import Receipt
 from memory.models import Change, Event, RecentWrite, Record, RowChange
 from memory.models.snapshots import Snapshot
@@ -63,6 +64,8 @@ def prune() -> None:
 
 def _still_stands(change: Change) -> bool:
     """Return whether what the change did still holds. If not, as when its todo is done, a repeat is no retry."""
+    if change.project_id in closed_projects.load():
+        return False
     since = Change.objects.filter(pk__gt=change.pk, record_type=change.record_type, record_id=change.record_id)
     if change.event == Event.TODO_HANDOFF and since.exists():  # The todo may have been claimed again.
         return False

@@ -56,16 +56,21 @@ class Reversal:
         still_absent = []
         to_reverse = []
         for entry in earlier:
-            if entry.after is None and (row := _current(entry)):
+            if entry.after is None and (row := current_row(entry)):
                 again._reattach(entry, row)
             elif entry.after is None and _later_entries(entry).exists():
                 still_absent.append(entry)  # The row came back, and has been deleted anew.
             else:
                 to_reverse.append(entry)
         again.reverse(to_reverse)
-        waiting = {skip.row for skip in again.skipped + self.skipped if skip.waits and _model(skip.row) is not Claim}
         Leftover.objects.all().delete()
-        Leftover.objects.bulk_create(Leftover(entry=entry) for entry in {*waiting, *still_absent})
+        Leftover.objects.bulk_create(Leftover(entry=entry) for entry in still_absent)
+        again.note_leftovers()
+        self.note_leftovers()
+
+    def note_leftovers(self) -> None:
+        waiting = {skip.row for skip in self.skipped if skip.waits and _model(skip.row) is not Claim}
+        Leftover.objects.bulk_create((Leftover(entry=entry) for entry in waiting), ignore_conflicts=True)
 
     def _restore(self, deleted: list[RowChange]) -> None:
         for model in journaled_models():
@@ -87,7 +92,7 @@ class Reversal:
 
     def _revert(self, edited: list[RowChange]) -> None:
         for entry in reversed(edited):
-            row = _current(entry)
+            row = current_row(entry)
             if row is None:
                 self._skip(entry, "changed_since", "it has been deleted since", waits=True)
                 continue
@@ -142,7 +147,7 @@ class Reversal:
 
     def _remove_singly(self, created: list[RowChange]) -> None:
         for entry in sorted(created, key=lambda entry: entry.key, reverse=True):
-            row = _current(entry)
+            row = current_row(entry)
             # A component that a record only named may well have come to be used by others.
             may_stay = _model(entry) is Component
             if row is None:
@@ -204,7 +209,7 @@ def _later_entries(entry: RowChange) -> models.QuerySet[RowChange]:
     return RowChange.objects.about(entry.record_type, entry.record_id).filter(pk__gt=entry.pk)
 
 
-def _current(entry: RowChange) -> Journaled | None:
+def current_row(entry: RowChange) -> Journaled | None:
     return _model(entry)._default_manager.filter(pk=entry.key).first()
 
 

@@ -13,7 +13,14 @@ from django.db.models.functions import Cast
 from identity.models import Author
 from memory.models import Change, Event, Kind, Project, Record, RowChange, Session
 from memory.models.base import MAX_ID
-from memory.models.journal import CLAIM_EVENTS, CONFLICT_EVENTS, MUTE_EVENTS, PIN_EVENTS, REMOVING_EVENTS
+from memory.models.journal import (
+    CLAIM_EVENTS,
+    CONFLICT_EVENTS,
+    MUTE_EVENTS,
+    PIN_EVENTS,
+    REMOVING_EVENTS,
+    ChangeQuerySet,
+)
 from memory.recall import index, words
 
 MATCHING_RECORDS = 900
@@ -86,7 +93,7 @@ def entries(project: Project, criteria: Filter, *, after: Place | None, limit: i
     sources: list[tuple[int, QuerySet[Any], str]] = []
     if criteria.type != SESSIONS:
         changes = _mentioning(project, criteria.text) if criteria.text else Change.objects.filter(project=project)
-        sources.append((CHANGED, changes.filter(TYPES.get(criteria.type, Q())), "happened_at"))
+        sources.append((CHANGED, changes.without_chunks().filter(TYPES.get(criteria.type, Q())), "happened_at"))
     if criteria.type in ("", SESSIONS) and not criteria.text:
         sessions = Session.objects.filter(project=project)
         sources += [(OPENED, sessions, "opened_at"), (CLOSED, sessions.exclude(closed_at=None), "closed_at")]
@@ -118,7 +125,7 @@ def _beyond(rows: QuerySet[Any], source: int, time: str, place: Place, oldest_fi
     return rows.filter(**{f"{time}__{further}{'e' if comes_later else ''}": place.at})
 
 
-def _mentioning(project: Project, text: str) -> QuerySet[Change]:
+def _mentioning(project: Project, text: str) -> ChangeQuerySet:
     """Return the changes to records that have all the words or were deleted with them, and those that quote them."""
     in_order = words.tokenize(text)[:MOST_WORDS]
     keys = index.newest_with_all(in_order, project.pk, limit=MATCHING_RECORDS) if in_order else []

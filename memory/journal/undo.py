@@ -47,15 +47,7 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
         rows = list(target.rows.not_erased().order_by("pk"))
         entry = change.entry
         main = main or target.reference
-        if not rows or target.is_erased:
-            message = "What that change was about has been erased for good."
-            raise Refusal("erased", message, "Nothing was changed.", for_owner=f"{message} You can only add it anew.")
-        if later := Change.objects.filter(undoes=target).first():
-            message = f"Change {target} was already undone by {later}."
-            raise Refusal("nothing_to_undo", message, "Undo that one to redo it.", for_owner=ALREADY_UNDONE)
-        if target.rows.filter(hidden.links(actor)).exists():
-            message = "That change reaches beyond this sign-in's projects."
-            raise Refusal("not_allowed_remotely", message, permissions.ASK_THE_USER)
+        check_may_be_undone(target, actor)
         if not actor.is_owner:
             permissions.check_app_may_undo(target, rows, entry.author, actor)
         _check_meant(target, rows, main)
@@ -67,7 +59,7 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
         reversal = Reversal(change, actor)
         try:
             reversal.reverse(rows)
-            _check_enough_is_back(target, reversal, main)
+            check_enough_is_back(target, reversal, main)
             if target.event in REMOVING_EVENTS:
                 reversal.settle_leftovers()
             if target.event == Event.DELETED:
@@ -77,6 +69,22 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
             raise Refusal("user_approved", protected.message, permissions.ASK_THE_USER) from protected
     assert change.receipt
     return Undone(change.receipt, change.rows, [skip for skip in reversal.skipped if not skip.is_harmless])
+
+
+def check_may_be_undone(target: Change, actor: Actor) -> None:
+    if target.is_erased or not target.rows.not_erased().exists():
+        message = "What that change was about has been erased for good."
+        raise Refusal("erased", message, "Nothing was changed.", for_owner=f"{message} You can only add it anew.")
+    if later := Change.objects.filter(undoes=target).first():
+        message = f"Change {target} was already undone by {later}."
+        raise Refusal("nothing_to_undo", message, "Undo that one to redo it.", for_owner=ALREADY_UNDONE)
+    if target.rows.filter(hidden.links(actor)).exists():
+        raise beyond_its_projects()
+
+
+def beyond_its_projects() -> Refusal:
+    message = "That change reaches beyond this sign-in's projects."
+    return Refusal("not_allowed_remotely", message, permissions.ASK_THE_USER)
 
 
 def _check_meant(target: Change, rows: list[RowChange], main: str) -> None:
@@ -90,7 +98,7 @@ def _check_meant(target: Change, rows: list[RowChange], main: str) -> None:
         )
 
 
-def _check_enough_is_back(target: Change, reversal: Reversal, main: str) -> None:
+def check_enough_is_back(target: Change, reversal: Reversal, main: str) -> None:
     failed = [skip for skip in reversal.skipped if not skip.in_part]
     if not reversal.change.rows or any(skip.row.reference == main for skip in failed):
         raise _refusal(failed or reversal.skipped, main)

@@ -47,7 +47,7 @@ class Command(base_command.Command):
         try:
             return projects.find(name, actor=actor)
         except Refusal as refusal:
-            if refusal.code == "ambiguous":
+            if refusal.code in ("ambiguous", "flowstate_unavailable"):
                 raise
             raise self.unknown_project(refusal) from refusal
 

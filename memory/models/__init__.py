@@ -1,6 +1,6 @@
 from memory.models.attachments import Attachment
 from memory.models.base import Journaled, journaled_models
-from memory.models.bookkeeping import Counter, Format, Leftover, LogPosition, RecentWrite, Unsettled
+from memory.models.bookkeeping import BulkJob, Counter, Format, Leftover, LogPosition, RecentWrite, Unsettled
 from memory.models.capture import Capture, CapturedCommit
 from memory.models.conflicts import Conflict
 from memory.models.derived import FormerFile, NamedFile, Revision, Vector, Word

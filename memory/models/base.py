@@ -23,6 +23,12 @@ class UnescapedEncoder(json.JSONEncoder):
         super().__init__(**{**options, "ensure_ascii": False})
 
 
+def closed_projects() -> models.QuerySet[Any, Any]:
+    """Return a subquery of the projects that a bulk job is at work on. No door shows them, as they are not whole."""
+    keys: models.QuerySet[Any, Any] = apps.get_model("memory", "BulkJob").objects.values("project")
+    return keys
+
+
 class VisibleQuerySet(models.QuerySet[M]):
     project_uuid = "project__uuid"
 

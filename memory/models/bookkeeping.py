@@ -1,8 +1,13 @@
 """Tables about the memory, not of it. The journal does not record them."""
 
 from django.db import models
+from django.utils import timezone
 
+from flowstate_site.lib.refusal import Refusal
 from memory.models.journal import Change, RowChange
+from memory.models.projects import Project
+
+TRY_AGAIN = "Try again in a minute."
 
 
 class Counter(models.Model):
@@ -34,6 +39,44 @@ class Leftover(models.Model):
 
     def __str__(self) -> str:
         return str(self.entry)
+
+
+class BulkJob(models.Model):
+    """A large project's delete, clearing or undo that is under way. Until it has ended, the project is closed."""
+
+    class Task(models.TextChoices):
+        """Each value is the event of the job's chunks."""
+
+        DELETE = "deleted", "being deleted"
+        CLEAR = "cleared", "being cleared"
+        UNDO = "undo", "being put back"
+
+    project = models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, related_name="+")
+    task = models.CharField(max_length=8, choices=Task)
+    change = models.OneToOneField(
+        Change,
+        models.DO_NOTHING,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The change that began it, unless the job is another computer's.",
+    )
+    undone_down_to = models.BigIntegerField(null=True, blank=True, help_text="The key of the last chunk undone.")
+    noted_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Project #{self.project_id} is {self.get_task_display()}"
+
+    def refusal(self, **extras: object) -> Refusal:
+        message = f"{self}{'' if self.change_id else ' by another computer'}."
+        if self.task == self.Task.DELETE:
+            return Refusal("project_not_found", message, "Use another project.", for_owner=message, **extras)
+        return Refusal("flowstate_unavailable", message, TRY_AGAIN, for_owner=f"{message} {TRY_AGAIN}", **extras)
+
+    @classmethod
+    def check_open(cls, project: int) -> None:
+        if job := cls.objects.filter(project=project).first():
+            raise job.refusal()
 
 
 class Unsettled(models.Model):

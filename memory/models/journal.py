@@ -77,6 +77,8 @@ REVIEW_EVENTS = (Event.QUEUED, Event.DECIDED, Event.MODE, Event.MERGED, *CONFLIC
 HOUSEKEEPING = {*CLAIM_EVENTS, *REVIEW_EVENTS, Event.UNDO, Event.HANDOFF_PICKED_UP}
 """These events save no work."""
 ERASED = "[erased]"
+CHUNK_TOOL, LAST_CHUNK_TOOL = "bulk job", "bulk job: last chunk"
+"""The tools of the changes in which a large delete, or its undo, does its work. See `memory.journal.chunks`."""
 RECENT_DELETES = timedelta(days=7)
 
 
@@ -91,15 +93,23 @@ class ChangeQuerySet(VisibleQuerySet["Change"]):
     def older_than(self, change: "Change") -> Self:
         return self.filter(clock__lte=change.clock).exclude(clock=change.clock, code__gte=change.code)
 
+    def chunks(self) -> Self:
+        return self.filter(tool__in=[CHUNK_TOOL, LAST_CHUNK_TOOL])
+
+    def without_chunks(self) -> Self:
+        """Leave out the chunks of bulk jobs. The change that began each job stands for them."""
+        return self.exclude(tool__in=[CHUNK_TOOL, LAST_CHUNK_TOOL])
+
     def of_work(self) -> Self:
         """Keep the changes that saved some work, or asked the owner whether to."""
         return self.exclude(event__in=sorted(HOUSEKEEPING - {Event.QUEUED}))
 
     def standing_deletes(self) -> Self:
-        deletes = self.filter(event=Event.DELETED, undone_by=None, is_erased=False).order_by("-recorded_at")
+        deletes = self.filter(event=Event.DELETED, undone_by=None, is_erased=False).without_chunks()
+        deletes = deletes.order_by("-recorded_at")
         # A merge keeps a row, or brings it back, without an undo.
         records = Record.objects.filter(kind=models.OuterRef("record_type"), number=models.OuterRef("record_id"))
-        projects = Project.objects.filter(pk=models.OuterRef("record_id"))
+        projects = Project.objects.among(None).filter(pk=models.OuterRef("record_id"))
         return deletes.exclude(models.Exists(records)).exclude(models.Exists(projects), record_type="project")
 
     def recent_deletes(self) -> Self:
@@ -152,6 +162,10 @@ class Change(models.Model):
     @property
     def reference(self) -> str:
         return f"{self.record_type} #{self.record_id}"
+
+    @property
+    def is_chunk(self) -> bool:
+        return self.tool in (CHUNK_TOOL, LAST_CHUNK_TOOL)
 
     @property
     def undo_call(self) -> str:

@@ -4,7 +4,8 @@ from uuid import UUID
 from django.apps import apps
 from django.db import models
 
-from memory.models.base import Journaled, VisibleQuerySet
+from identity.actor import Actor
+from memory.models.base import Journaled, VisibleQuerySet, closed_projects
 from memory.text import limits
 
 EVERYWHERE = UUID("e7e2e7e2-0000-4000-8000-000000000000")
@@ -14,6 +15,12 @@ EVERYWHERE_NAME = "Everywhere"
 
 class ProjectQuerySet(VisibleQuerySet["Project"]):
     project_uuid = "uuid"
+
+    def among(self, projects: frozenset[UUID] | None) -> Self:
+        return super().among(projects).exclude(pk__in=closed_projects())
+
+    def even_if_closed(self, actor: Actor) -> Self:
+        return super().among(actor.projects)
 
     def last_changed_first(self) -> Self:
         changes = apps.get_model("memory", "Change").objects.filter(project=models.OuterRef("pk"))

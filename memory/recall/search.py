@@ -12,6 +12,7 @@ from django.db.models import Max, Q
 
 from flowstate_site.lib.db.prepared import Query, prepared, prepared_objects
 from identity.actor import Actor
+from memory.db import closed_projects
 from memory.git import file_names
 from memory.models import Attempt, Kind, Project, Record, Solution
 from memory.models.records import RecordQuerySet
@@ -72,7 +73,10 @@ class Scope:
         if self.project and self.shared:
             return [self.project.pk, self.shared]
         if self.actor.projects is None and not self.as_of:
-            return [self.project.pk] if self.project else None
+            if self.project:
+                return [self.project.pk]
+            if not closed_projects.load():  # The index still has some of a closed project's records.
+                return None
         visible = Project.objects.visible_to(self.actor).values_list("pk", flat=True)
         return [pk for pk in visible if not self.project or pk == self.project.pk]
 

@@ -20,7 +20,7 @@ def projects_to_alert(record: Record) -> Iterator[tuple[Project, bool]]:
     sharing = {pk for ends in _sharing_projects(component.pk) for pk in ends} - {record.project_id}
     if not sharing:
         return
-    for project in Project.objects.filter(pk__in=sharing).exclude(uuid=EVERYWHERE).order_by("pk"):
+    for project in Project.objects.among(None).filter(pk__in=sharing).exclude(uuid=EVERYWHERE).order_by("pk"):
         yield project, not _already_knows(project, component)
 
 

@@ -1,38 +1,54 @@
 """Deletes that can always be taken back: a verified copy first, and every removed row kept in the journal."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from flowstate_site.lib.db.engine import is_postgres
+from django.utils import timezone
+
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory import journal
-from memory.backups import bundles
-from memory.db import backup_files
-from memory.journal import Receipt, protection, successions
+from memory.journal import Receipt, contents, protection, successions
 from memory.journal.removals import Removal
-from memory.models import Change, Event, Journaled, Link, Project, Record, Rule
-from memory.work import links
+from memory.models import BulkJob, Change, Event, Journaled, Link, Project, Record, Rule
+from memory.work import bulk_jobs, links, safety_copies
+
+IN_THE_BACKGROUND = (
+    "It is closed from now on, and is removed in the background once its safety copy is made. "
+    "If that copy fails, the project stays."
+)
 
 
 @dataclass(frozen=True)
 class Deleted:
-    removal: Removal
+    row: Journaled
+    along: Counter[str]
+    """How many rows of each type go with it."""
+    detached: list[tuple[Journaled, str]]
     safety_copy: Path
     receipt: Receipt
+    is_finished: bool = True
+    """Otherwise the project has only been closed so far, and `review.bulk_runs` does the rest."""
 
 
 def delete(row: Journaled, *, project: Project, actor: Actor) -> Deleted:
     check_may_go(row)
+    with journal.lock(project):
+        if isinstance(row, Project) and contents.is_large(row):
+            return _begin(row, BulkJob.Task.DELETE, actor)
+        return _delete_at_once(row, project, actor)
+
+
+def _delete_at_once(row: Journaled, project: Project, actor: Actor) -> Deleted:
     with journal.change(actor, project=project) as change:
         removal = Removal.for_row(row)
         if change.is_by_app:  # The change would refuse too, but only after the copy has been made.
             protection.check_removal(removal.rows)
-        # The copy is slow, but only under the write lock is it exactly what is about to be deleted.
-        reason = f"before-delete-{row.record_type}-{row.record_id}"
-        safety_copy = _save_safety_copy(removal, reason, is_large=isinstance(row, Project))
-        change.describe_as(row, Event.DELETED)
         root = removal.rows[0]
+        # Only under the write lock is the copy exactly what is about to be deleted.
+        safety_copy = _copy(root, Event.DELETED) if isinstance(root, Project) else safety_copies.save_removal(removal)
+        change.describe_as(row, Event.DELETED)
         if isinstance(root, Link):
             links.end_effects(change, root)
         if isinstance(root, Record) and root.replaced_by_id:
@@ -40,25 +56,33 @@ def delete(row: Journaled, *, project: Project, actor: Actor) -> Deleted:
             removal = Removal.for_row(root)
         change.remove(removal)
     assert change.receipt
-    return Deleted(removal, safety_copy, change.receipt)
+    along = Counter(other.record_type for other in removal.rows[1:])
+    return Deleted(removal.rows[0], along, removal.detached, safety_copy, change.receipt)
 
 
 def clear(project: Project, *, actor: Actor) -> Deleted:
-    """Delete all the project's records and handoffs in one change, so that one undo brings them back."""
+    """Delete all the project's records and handoffs, so that one undo brings them back."""
+    with journal.lock(project):
+        if not (project.records.exists() or project.handoffs.exists()):
+            raise Refusal("nothing_to_do", f"{project.name} has no records.", "Nothing was changed.")
+        if contents.is_large(project):
+            return _begin(project, BulkJob.Task.CLEAR, actor)
+        return _clear_at_once(project, actor)
+
+
+def _clear_at_once(project: Project, actor: Actor) -> Deleted:
     with journal.change(actor, project=project) as change:
         removal = Removal.for_rows([*project.records.all(), *project.handoffs.all()])
-        if not removal.rows:
-            raise Refusal("nothing_to_do", f"{project.name} has no records.", "Nothing was changed.")
-        safety_copy = _save_safety_copy(removal, f"before-clear-project-{project.pk}", is_large=True)
+        safety_copy = _copy(Project.objects.get(pk=project.pk), Event.CLEARED)
         change.describe_as(project, Event.CLEARED)
         change.remove(removal)
     assert change.receipt
-    return Deleted(removal, safety_copy, change.receipt)
+    return Deleted(project, Counter(), removal.detached, safety_copy, change.receipt)
 
 
 def last_clearing(project: Project) -> Change | None:
     """Return the last clearing that still stands or, if it was undone and redone, the redo."""
-    for cleared in project.changes.filter(event=Event.CLEARED).order_by("-pk"):
+    for cleared in project.changes.filter(event=Event.CLEARED).without_chunks().order_by("-pk"):
         chain = [cleared]
         while undoing := Change.objects.filter(undoes=chain[-1]).first():
             chain.append(undoing)
@@ -74,8 +98,12 @@ def check_may_go(row: Journaled) -> None:
         raise Refusal("delete_unsupported", f"{row.name} is built in.", "Delete its records one by one.")
 
 
-def _save_safety_copy(removal: Removal, reason: str, *, is_large: bool) -> Path:
-    """Save a safety copy. On PostgreSQL it is always a bundle: a team's database is too large to copy whole."""
-    if is_large and not is_postgres():
-        return backup_files.safety_copy(reason)
-    return bundles.save(removal.as_bundle(), reason)
+def _begin(project: Project, task: BulkJob.Task, actor: Actor) -> Deleted:
+    receipt = bulk_jobs.begin(project, task, actor=actor)
+    along = contents.count_by_type(project) if task == BulkJob.Task.DELETE else Counter()
+    safety_copy = bulk_jobs.safety_copy_of(BulkJob.objects.get(change=receipt.change))
+    return Deleted(project, along, [], safety_copy, receipt, is_finished=False)
+
+
+def _copy(project: Project, event: Event) -> Path:
+    return safety_copies.save_project(project, event, safety_copies.path_for(project.pk, event, timezone.now()))

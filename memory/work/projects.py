@@ -12,9 +12,10 @@ from flowstate_site.lib.db.prepared import prepared_objects
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
 from memory import journal
+from memory.db import closed_projects
 from memory.git import checkouts, paths
 from memory.journal import OpenChange, Saved, history
-from memory.models import Project
+from memory.models import BulkJob, Project
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.text import look_alikes, names
 from memory.text.limits import one_line
@@ -86,7 +87,19 @@ def find(reference: str, *, actor: Actor) -> Project:
             f"Write {choices}.",
             candidates=sorted(map(str, matches)),
         )
+    for project in _closed(reference, actor):
+        _check_open(project, actor)
     raise not_found(reference, actor=actor)
+
+
+def _check_open(project: Project, actor: Actor) -> None:
+    if project.pk in closed_projects.load() and (job := BulkJob.objects.filter(project=project).first()):
+        raise job.refusal(**not_found("", actor=actor).extras)
+
+
+def _closed(reference: str, actor: Actor) -> list[Project]:
+    closed = Project.objects.even_if_closed(actor).filter(pk__in=closed_projects.load())
+    return [project for project in closed if is_named(project, reference)]
 
 
 def everywhere() -> Project:
@@ -105,6 +118,8 @@ def is_named(project: Project, reference: str) -> bool:
 def find_even_if_deleted(reference: str, *, actor: Actor) -> list[Project]:
     """Return every project that has or had this number or name, the living one first."""
     deleted = [project for project in history.deleted_projects(actor) if is_named(project, reference)]
+    if closed := _closed(reference, actor):
+        return [*closed, *deleted]
     try:
         return [find(reference, actor=actor), *deleted]
     except Refusal as refusal:
@@ -129,6 +144,7 @@ def guess(reference: str, folder: str, *, actor: Actor) -> Guess:
     tie, reaches_folder = ties.nearest(folder, actor=actor)
     visible = tie.project if tie and actor.may_see(tie.project.uuid) else None
     if visible and reaches_folder:
+        _check_open(visible, actor)
         return Guess(visible, FoundBy.TIE)
     folder_name = actor.checkout.name if actor.checkout else paths.last_part(folder)
     if not tie and (namesake := _namesake(folder_name, folder, actor)):
@@ -207,8 +223,10 @@ def _check_name_is_free(name: str, *, actor: Actor, renaming: Project | None = N
         holder = next((other for other in others if look_alikes.look_alike(name, other.name)), None)
     if holder is None:
         return
-    if not Project.objects.visible_to(actor).contains(holder):
+    if not actor.may_see(holder.uuid):
         raise Refusal("name_taken", "That name cannot be used.", "Choose another.")
+    if job := BulkJob.objects.filter(project=holder).first():
+        raise Refusal("name_taken", f"{job}, and has that name.", "Choose another, or try again in a minute.")
     raise Refusal(
         "name_taken", f'Project #{holder.pk} is already called "{holder.name}".', "Use it, or choose another name."
     )

@@ -17,10 +17,22 @@ from identity.models import Author
 from memory import journal
 from memory.backups import differences
 from memory.backups.differences import Difference, Since
+from memory.backups.project_copies import Outside
 from memory.db import backup_files, bulk, database, numbers, schema, seat
 from memory.journal import OpenChange, Receipt
 from memory.journal.removals import Removal, is_essential
-from memory.models import Event, Folder, Journaled, Link, Project, Record, RowChange, journaled_models, snapshots
+from memory.models import (
+    BulkJob,
+    Event,
+    Folder,
+    Journaled,
+    Link,
+    Project,
+    Record,
+    RowChange,
+    journaled_models,
+    snapshots,
+)
 from memory.models.versions import RowName
 from memory.text.counts import noun_for
 from memory.work import projects
@@ -50,6 +62,11 @@ def find_project(reference: str, backup: BaseDatabaseWrapper) -> Project:
     if len(found) > 1:
         choices = " or ".join(f'"#{project.pk}" for {project.name}' for project in found)
         raise Refusal("ambiguous", f'"{reference}" fits two projects.', f"Write {choices}.")
+    with schema.using(backup):
+        job = BulkJob.objects.filter(project=found[0]).first()
+    if job:
+        message = f"The backup has only part of {found[0].name}, which was {job.get_task_display()} just then."
+        raise Refusal("bad_backup", message, "Take an earlier one, or the project's safety copy.")
     return found[0]
 
 
@@ -67,17 +84,18 @@ def affected_in_other_projects(found: list[Difference]) -> list[Journaled]:
     return [row for row in touched if row.project_pk != added[0].project_pk]
 
 
-def restore(project: Project, backup: BaseDatabaseWrapper) -> Restored:
+def restore(project: Project, backup: BaseDatabaseWrapper, outside: Outside) -> Restored:
     """Put the project back. What has been moved to or from another project since the backup stays where it is."""
     try:
         with locks.atomic_with(locks.EVERYTHING):
+            if today := Project.objects.filter(uuid=project.uuid).first():
+                BulkJob.check_open(today.pk)
             done = Restored(backup_files.safety_copy(backup_files.BEFORE_RESTORE))
-            today = Project.objects.filter(uuid=project.uuid).first()
             found = differences_in(project, backup)
             _check_there_is_room(project, found)
             _check_ids_are_ours(project, found, backup)
             with journal.change(FLOWSTATE, project=today) as change:
-                _Restorer(change, backup, found, done.left_out).run()
+                _Restorer(change, backup, found, done.left_out, outside).run()
                 change.entry.project = Project.objects.get(uuid=project.uuid)
                 change.describe_as(change.entry.project, Event.EDIT if today else Event.CREATED)
     except IntegrityError as error:
@@ -88,14 +106,19 @@ def restore(project: Project, backup: BaseDatabaseWrapper) -> Restored:
 
 class _Restorer:
     def __init__(
-        self, change: OpenChange, backup: BaseDatabaseWrapper, found: list[Difference], left_out: list[str]
+        self,
+        change: OpenChange,
+        backup: BaseDatabaseWrapper,
+        found: list[Difference],
+        left_out: list[str],
+        outside: Outside,
     ) -> None:
         self.change = change
         self.backup = backup
         self.found = found
         self.left_out = left_out
         self.moved = {(item.model, item.key_then) for item in found if item.since is Since.MOVED}
-        self.keys: dict[tuple[Any, int], int | None] = {}
+        self.keys = dict(outside)
         """Each backup row's key in the database in use, or None if the row will not be there."""
 
     def run(self) -> None:

@@ -24,7 +24,7 @@ def collect() -> None:
 
 def save(found: Sequence[Stop], *, sent_by: Actor | None = None) -> None:
     """Log the stops. Those that a teammate has sent count only for projects that their key may see."""
-    visible = Project.objects.visible_to(sent_by) if sent_by else Project.objects.all()
+    visible = Project.objects.even_if_closed(sent_by) if sent_by else Project.objects.all()
     projects = set(visible.values_list("pk", flat=True))
     homes = dict(Rule.objects.of(*visible).values_list("pk", "project"))
     now, calls = timezone.now().timestamp(), []

@@ -10,7 +10,7 @@ from memory.work.ties import COMMON_FOLDERS
 
 def for_key(actor: Actor) -> Published:
     """Return the guards of the projects that the actor may see. Everywhere's are in every brief, and so for all."""
-    visible = Project.objects.visible_to(actor)
+    visible = Project.objects.even_if_closed(actor)
     rules = guard_file.guards_of(Rule.objects.of(*visible))
     if not rules:
         return published.NONE

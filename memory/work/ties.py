@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from flowstate_site.lib.db.prepared import prepared_objects
 from identity.actor import Actor
+from memory.db import closed_projects
 from memory.git import checkouts, moved_repositories, paths, tied_folders
 from memory.git.checkouts import Place
 from memory.git.tied_folders import TiedFolder, find_at
@@ -51,7 +52,9 @@ def _as_ties(rows: Sequence[Folder], places: Sequence[Place]) -> list[Tie]:
 def locate(folder: str, *, actor: Actor) -> Folder | None:
     """Return the tie that the folder falls under, if the actor may see it."""
     tie, reaches_folder = nearest(folder, actor=actor)
-    return tie if tie and reaches_folder and actor.may_see(tie.project.uuid) else None
+    if not (tie and reaches_folder and actor.may_see(tie.project.uuid)):
+        return None
+    return None if tie.project_id in closed_projects.load() else tie
 
 
 def nearest(folder: str, *, actor: Actor) -> tuple[Folder | None, bool]:

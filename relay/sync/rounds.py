@@ -28,7 +28,7 @@ from relay.sync.membership import Membership
 from relay.sync.receiving import Reader
 from relay.sync.segments import Segment, Store
 from review.erasing import erase
-from review.merging import baseline
+from review.merging import arriving_jobs, baseline
 
 TRIES = 4
 MOST_NOTES = 10
@@ -180,6 +180,8 @@ def _receive_and_send(own: Membership, exchange: Exchange, report: Report, on_pr
     report.received += received
     report.asked += asked
     report.waiting = waiting_for(own, reader, exchange)
+    if reader.taken.get(own.id, 0) >= own.lines_written:
+        arriving_jobs.resume_own()
     if own.may_send_withheld:
         report.sent += sending.send_withheld(own, store)
         own.may_send_withheld = False

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Min, QuerySet
 
 from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.refusal import Refusal
 from memory.backups import restoring
 from memory.db import backup_files, schema
-from memory.models import Change, LogPosition, Record, RowChange
+from memory.models import BulkJob, Change, LogPosition, Record, RowChange
 from relay.sync import segments
 from relay.sync.encoding import Encoder
 from relay.sync.membership import Membership
@@ -19,7 +19,7 @@ from relay.sync.segments import Store
 CHANGES_AT_ONCE, ENTRIES_AT_ONCE = 900, 2_000
 
 
-def send(own: Membership, store: Store) -> int:
+def send(own: Membership, store: Store, *, is_last_chance: bool = False) -> int:
     """Write the changes that are not in a log yet into segments, and return how many there were.
 
     The journal is told last. So if this is cut off, changes are at worst sent twice, which does no harm.
@@ -27,6 +27,9 @@ def send(own: Membership, store: Store) -> int:
     sent = 0
     mine = LogPosition.objects.filter(log=own.id)
     newest = Change.objects.newest_key()
+    # A bulk job is sent once it has ended, or a computer that stopped half-way would leave the others' project closed.
+    if not is_last_chance and (begun := BulkJob.objects.aggregate(first=Min("change"))["first"]):
+        newest = max(min(newest, begun - 1), mine.get().sent_up_to or 0)
     unsent = Change.objects.filter(pk__lte=newest).exclude(sync_state=Change.SyncState.ARRIVED)
     while batch := _next_batch(unsent.filter(pk__gt=mine.get().sent_up_to)):
         sent += _send(own, store, [*_earlier_life_of_moved_records(batch), *batch])
@@ -54,7 +57,7 @@ def send_what_restores_replaced(own: Membership, store: Store) -> None:
     for name in [name for name in copies if name not in own.restores_seen]:
         with suppress(Refusal), restoring.opened(copies[name]) as backup, schema.using(backup.database):
             if LogPosition.objects.filter(log=own.id).exclude(sent_up_to=None).exists():
-                send(own, store)
+                send(own, store, is_last_chance=True)
     own.restores_seen = list(copies)
 
 

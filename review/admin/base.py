@@ -15,9 +15,11 @@ from flowstate_site.lib.refusal import Refusal
 from identity import signin
 from identity.actor import Actor
 from memory.db import numbers
+from memory.journal import contents
 from memory.journal.changes import UNNAMED_TYPES
 from memory.journal.removals import Removal
 from memory.models import Journaled, Project
+from memory.recall import lookup
 from memory.text import secrets
 from memory.text.limits import one_line
 from review import intake, wording
@@ -194,12 +196,17 @@ class JournaledAdmin(ReadOnlyAdmin):
         obj.refresh_from_db()
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        going = list(dict.fromkeys(row for root in objs for row in Removal.for_row(root).rows))
+        large = [root for root in objs if isinstance(root, Project) and contents.is_large(root)]
+        small = (root for root in objs if root not in large)
+        going = [*large, *dict.fromkeys(row for root in small for row in Removal.for_row(root).rows)]
         protected = [str(root) for root in objs if not self.has_delete_permission(request, root)]
         to_delete = [f"{row.reference} {row.title[:80]}" for row in going[:LISTED_WITH_A_DELETE]]
-        model_count = dict(Counter(str(row._meta.verbose_name_plural) for row in going))
+        model_count = Counter(str(row._meta.verbose_name_plural) for row in going)
+        for project in large:
+            for record_type, count in contents.count_by_type(project).items():
+                model_count[str(lookup.model_of(record_type)._meta.verbose_name_plural)] += count
         perms_needed: set[str] = set()
-        return to_delete, model_count, perms_needed, protected
+        return to_delete, dict(model_count), perms_needed, protected
 
     def delete_model(self, request: HttpRequest, obj: Journaled) -> None:
         intake.delete_now(obj, project=Project.objects.get(pk=obj.project_pk), actor=signin.actor_of(request))

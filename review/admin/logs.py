@@ -19,6 +19,7 @@ from identity.models import (
     SignInLink,
 )
 from memory.models import (
+    BulkJob,
     CapturedCommit,
     Change,
     Counter,
@@ -174,6 +175,7 @@ class ImportEntryAdmin(ReadOnlyAdmin):
 site.register(Pause, ReadOnlyAdmin, list_display=["name", "paused_at"], search_fields=["name"])
 site.register(Counter, ReadOnlyAdmin, list_display=["name", "last"])
 site.register(Format, ReadOnlyAdmin, list_display=["oldest_reader"])
+site.register(BulkJob, ReadOnlyAdmin, list_display=["project_id", "task", "noted_at"], is_list_only=True)
 site.register(Leftover, ReadOnlyAdmin, list_display=["entry"])
 site.register(Unsettled, ReadOnlyAdmin, list_display=["record_type", "record_id", "is_waiting"])
 site.register(LogPosition, ReadOnlyAdmin, list_display=["log", "taken", "sent_up_to"])

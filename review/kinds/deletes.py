@@ -3,12 +3,28 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from django.db.models import F
+
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from memory.journal import OpenChange, protection
+from memory.journal import OpenChange, contents, protection
 from memory.journal.removals import Removal
-from memory.models import Alert, Claim, Conflict, Journaled, Link, Mute, Project, Record, RowChange, Rule, snapshots
+from memory.models import (
+    Alert,
+    Claim,
+    Conflict,
+    Journaled,
+    Link,
+    Mute,
+    Project,
+    Record,
+    RowChange,
+    Rule,
+    journaled_models,
+    snapshots,
+)
 from memory.models.folders import FollowedPath
+from memory.models.snapshots import Snapshot
 from memory.recall import lookup
 from memory.text.counts import describe_counts
 from memory.text.limits import one_line
@@ -19,8 +35,8 @@ from review.models import Item, ItemKind, Route
 
 CHILDREN = 60
 NAMED_DIFFERENCES = 5
-PORTABLE = "words "
-"""A basis without this is from FlowState 3.0.0, and only the journal can tell whether it still holds."""
+OF_WORDS, OF_ENTRIES = "words ", "entries "
+"""How a basis begins. Neither kind of digest has ids or folders in it, so each is the same on every computer."""
 BOOKKEEPING = (Claim, Alert, Conflict, Item, Mute)
 """Rows that come and go by themselves. They are nobody's work, so a preview leaves them out."""
 
@@ -28,18 +44,9 @@ BOOKKEEPING = (Claim, Alert, Conflict, Item, Mute)
 @dataclass(frozen=True)
 class Preview:
     rows: list[Journaled]
-    """The row that was asked for, then all that would go with it."""
-
-    @property
-    def counts(self) -> dict[str, int]:
-        return dict(Counter(row.record_type for row in self.rows[1:]))
-
-    @property
-    def digest(self) -> str:
-        """Return a digest of what the rows say. It has no ids and no folders, so it is the same on every computer."""
-        states = (snapshots.take(row) for row in self.rows if not isinstance(row, FollowedPath))
-        said = [{name: value for name, value in state.items() if value and not _is_an_id(name)} for state in states]
-        return PORTABLE + snapshots.digest(said)
+    """The row that was asked for, then all that would go with it or, for a large project, the first of those."""
+    counts: dict[str, int]
+    large_project: Project | None = None
 
 
 def request(row: Journaled, project: Project) -> Item:
@@ -52,7 +59,7 @@ def request(row: Journaled, project: Project) -> Item:
         about=row if isinstance(row, Record) else None,
         payload={**named, "with": now.counts, "as_of": sessions.newest_change()},
         fold=f"delete:{row.reference}",
-        basis=now.digest,
+        basis=_digest_of_entries(now.large_project) if now.large_project else _digest_of_words(now.rows),
     )
 
 
@@ -92,7 +99,7 @@ class Delete(Handler):
             *filled(("Details", getattr(root, "details", "")), ("Goes with it", describe_counts(now.counts))),
             *_owners_words(root),
             *((child.reference, one_line(child.title, 120)) for child in children[:CHILDREN]),
-            *filled(("More", max(0, len(children) - CHILDREN))),
+            *filled(("More", max(0, sum(now.counts.values()) - CHILDREN))),
         ]
 
     def effect(self, item: Item) -> str:
@@ -102,8 +109,7 @@ class Delete(Handler):
         now = preview(item, actor)
         if now is None:
             raise Refusal("changed_since_request", f"{named_row(item)} is already gone.", "Reject the item.")
-        is_as_it_was = now.digest == item.basis if item.basis.startswith(PORTABLE) else not _happened(item, now)
-        if not is_as_it_was:
+        if not _is_as_it_was(item, now):
             raise Refusal(
                 "changed_since_request",
                 f"Nothing was deleted, because of what happened since it was asked for: {_difference(item, now)}.",
@@ -125,17 +131,71 @@ class Delete(Handler):
             deleted = deletes.delete(row, project=item.project, actor=actor)
             return Aftermath(deleted=deleted, reconciled=conflicts.reconcile(item.project))
 
-        return Outcome(f"Deleted {row.reference}.", row, then=delete)
+        is_large = isinstance(row, Project) and contents.is_large(row)
+        return Outcome(f"{'Began to delete' if is_large else 'Deleted'} {row.reference}.", row, then=delete)
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:
         return Outcome("Nothing was deleted.")
 
 
 def _preview(row: Journaled) -> Preview:
+    if isinstance(row, Project) and contents.is_large(row):
+        return _preview_of_large(Project.objects.get(pk=row.pk))
+    rows = _all_that_goes(row)
+    return Preview(rows, dict(Counter(other.record_type for other in rows[1:])))
+
+
+def _all_that_goes(row: Journaled) -> list[Journaled]:
     root, *others = [other for other in Removal.for_row(row).rows if not isinstance(other, BOOKKEEPING)]
-    # Rules first: they are what the owner would least want to lose unseen.
-    others.sort(key=lambda other: (not isinstance(other, Rule), other.record_type, other.pk))
-    return Preview([root, *others])
+    return [root, *sorted(others, key=_rules_first)]
+
+
+def _preview_of_large(project: Project) -> Preview:
+    own = [rows for model, rows in contents.own_rows(project).items() if model not in BOOKKEEPING]
+    first = sorted((row for rows in own for row in rows[:CHILDREN]), key=_rules_first)
+    left_out = _types_of(*BOOKKEEPING)
+    counts = {name: count for name, count in contents.count_by_type(project).items() if name not in left_out}
+    return Preview([project, *first], counts, large_project=project)
+
+
+def _rules_first(row: Journaled) -> tuple[bool, str, int]:
+    """Order the rows that would go. The rules are what the owner would least want to lose unseen."""
+    return not isinstance(row, Rule), row.record_type, row.pk
+
+
+def _is_as_it_was(item: Item, now: Preview) -> bool:
+    """Compare by the item's own kind of digest. A few more items may have made the project a large one since."""
+    root = now.rows[0]
+    if item.basis.startswith(OF_ENTRIES) and isinstance(root, Project):
+        return _digest_of_entries(root) == item.basis
+    if not item.basis.startswith(OF_WORDS):  # It is from FlowState 3.0.0.
+        return not _happened(item, now)
+    if now.large_project:
+        return now.counts == item.payload["with"] and _digest_of_words(_all_that_goes(root)) == item.basis
+    return _digest_of_words(now.rows) == item.basis
+
+
+def _types_of(*models: type) -> list[str]:
+    return [model.type_name() for model in journaled_models() if issubclass(model, models)]
+
+
+def _digest_of_words(rows: list[Journaled]) -> str:
+    return OF_WORDS + snapshots.digest(_said_by(rows))
+
+
+def _digest_of_entries(project: Project) -> str:
+    """Count the project's journal entries, since reading all its rows would take seconds. Every edit adds one."""
+    # The sum keeps SQLite from walking all the project's entries instead of the few of those types.
+    own = RowChange.objects.alias(home=F("project") + 0).filter(home=project.pk)
+    left_out = own.filter(record_type__in=_types_of(FollowedPath, *BOOKKEEPING))
+    entries = RowChange.objects.filter(project=project).count() - left_out.count()
+    outside = [row for row in contents.going_along(project) if not isinstance(row, BOOKKEEPING)]
+    return OF_ENTRIES + snapshots.digest(entries, _said_by(sorted(outside, key=_rules_first)))
+
+
+def _said_by(rows: list[Journaled]) -> list[Snapshot]:
+    states = (snapshots.take(row) for row in rows if not isinstance(row, FollowedPath))
+    return [{name: value for name, value in state.items() if value and not _is_an_id(name)} for state in states]
 
 
 def _is_an_id(field: str) -> bool:
@@ -166,13 +226,14 @@ def _owners_words(root: Journaled) -> list[Fact]:
 def _happened(item: Item, now: Preview) -> dict[str, str]:
     """Return what has happened to each of the rows since the delete was asked for."""
     root = now.rows[0]
-    going = {(row._meta.label_lower, row.pk) for row in now.rows}
+    outside = contents.going_along(now.large_project) if now.large_project else []
+    going = {(row._meta.label_lower, row.pk) for row in [*now.rows, *outside]}
     bookkeeping = [model._meta.label_lower for model in BOOKKEEPING]
     since = RowChange.objects.filter(change__gt=item.payload["as_of"]).exclude(model__in=bookkeeping).order_by("pk")
     happened: dict[str, str] = {}
     for entry in since.iterator():
         was_under_root = entry.subject == root.uuid or (root == item.project and entry.project_id == root.pk)
-        if (entry.model, entry.key) in going:
+        if (entry.model, entry.key) in going or (now.large_project and was_under_root and entry.after is not None):
             happened.setdefault(entry.reference, "was added" if entry.before is None else "was edited")
         elif entry.after is None and was_under_root:
             happened[entry.reference] = "was deleted"

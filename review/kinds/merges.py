@@ -1,21 +1,29 @@
 """What gave way when the changes of two memories were merged."""
 
+import logging
+
 from django.db import IntegrityError, transaction
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from memory.journal import OpenChange, protection, successions
+from memory import journal
+from memory.journal import OpenChange, chunks, protection, successions
 from memory.journal.removals import references, taken_along
 from memory.journal.reversal import Reversal
-from memory.models import Journaled, Kind, Link, LinkType, Project, Record, snapshots, versions
+from memory.models import Change, Journaled, Kind, Link, LinkType, Project, Record, snapshots, versions
 from memory.models.snapshots import Snapshot
 from memory.models.versions import RowName, Standing, Version
-from memory.work import deletes, edits, links
+from memory.work import bulk_jobs, deletes, edits, links
 from review import conflicts, policy
 from review.kinds import merge_facts
 from review.kinds.base import Aftermath, Choice, Fact, Handler, Labels, Outcome, named_row, register
 from review.kinds.merge_sides import How, offered, row_of, version_of
 from review.models import Item, ItemKind
+
+logger = logging.getLogger(__name__)
+
+UNDO = "undo"
+"""The key in an item's payload for the code of the bulk job that approving it began."""
 
 
 @register(ItemKind.MERGE, "changed on two computers", routes=policy.ANY, icon="conflict")
@@ -71,6 +79,10 @@ class Merge(Handler):
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         cause, row = version_of(item.payload["cause"]), row_of(item)
         assert cause
+        if item.payload["how"] == How.DELETED and _is_a_large_delete(item, cause):
+            undone = bulk_jobs.undo_head(chunks.head_of(cause.change), project=Project(pk=cause.entry.key), actor=actor)
+            change.update(item, payload={**item.payload, UNDO: undone.receipt.change.code})
+            return Outcome(f"Bringing {named_row(item)} back. It opens once all of it is there.")
         if item.payload["how"] == How.DELETED:
             _bring_back(change, item, cause, actor)
             return Outcome(f"Brought {named_row(item)} back.", then=lambda: _reconcile(item))
@@ -127,6 +139,25 @@ def _bring_back(change: OpenChange, item: Item, delete: Version, actor: Actor) -
     reversal.settle_leftovers()
     if isinstance(row, Record):
         successions.rejoin(change, row)
+    _redo_lost_edits(change, item)
+
+
+def _is_a_large_delete(item: Item, delete: Version) -> bool:
+    return delete.change.is_chunk and item.payload["record_type"] == Project.type_name() and row_of(item) is None
+
+
+def finish_bringing_back(undo: Change, project: Project) -> None:
+    """If the owner began this undo of a large delete by approving an item, add the work that the item offered."""
+    approved = Item.objects.filter(kind=ItemKind.MERGE, status=Item.Status.APPROVED)
+    for item in approved.filter(project__in=Project.objects.all(), payload__undo=undo.code):
+        try:
+            with journal.change(bulk_jobs.actor_behind(undo), project=project, by_review=True) as change:
+                _redo_lost_edits(change, item)
+        except Refusal as refusal:  # The project is back all the same, and its history has the edits.
+            logger.warning("Item #%s could not bring back its edits (%s).", item.pk, refusal.code)
+
+
+def _redo_lost_edits(change: OpenChange, item: Item) -> None:
     edited = [lost for lost in map(version_of, item.payload["lost"]) if lost and not lost.is_removal]
     for lost in sorted(edited, key=lambda version: version.rank):
         name = RowName.of(lost.entry)

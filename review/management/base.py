@@ -1,10 +1,14 @@
 """What the commands that show review items share."""
 
 from flowstate_site.lib import progress
+from flowstate_site.lib.refusal import Refusal
+from memory.journal.reversal import Skipped
 from memory.management import base
 from memory.management.base import number as number
+from memory.models import Change
 from memory.text.limits import one_line
-from review import descriptions, kinds
+from memory.work import bulk_jobs
+from review import bulk_runs, descriptions, kinds
 from review.imports import batches
 from review.models import Item
 
@@ -21,6 +25,19 @@ class Command(base.Command):
 def short_title(item: Item) -> str:
     title = one_line(descriptions.title(item), kinds.base.TITLE)
     return f"{title} (asked {item.repeats + 1} times)" if item.repeats else title
+
+
+def finish_bulk_job(change: Change) -> list[Skipped]:
+    """Finish the job that the change has begun, if any, and return what an undo could not put back."""
+    if not (change.project_id and bulk_jobs.is_head(change)):
+        return []
+    with progress.bar("Working", None, "chunks") as bar:
+        skipped = bulk_runs.finish(change.project_id, bar.update)
+    if taken_back := Change.objects.filter(undoes=change, tool__startswith=bulk_jobs.TAKEN_BACK).first():
+        why = taken_back.tool.removeprefix(bulk_jobs.TAKEN_BACK)
+        code = "safety_copy_failed" if why == bulk_runs.NO_COPY else "user_only"
+        raise Refusal(code, f"That was taken back, because {why}.", "logs/flowstate.log has the details.")
+    return skipped
 
 
 def finish_import(item: Item, name: str) -> None:

@@ -9,9 +9,11 @@ from django.core.management.base import CommandParser
 from flowstate_site.lib import console
 from flowstate_site.lib.refusal import Refusal
 from identity import command_line
+from memory.models import Change
 from review import decisions, kinds, queue
 from review.decisions import Decided
 from review.descriptions import Description
+from review.kinds import merges
 from review.management import base
 from review.models import Item, ItemKind, Route
 from review.policy import Decider
@@ -65,7 +67,7 @@ class Command(base.Command):
         console.confirm(f"{self.verb.capitalize()} all {len(items)}?")
         done = decisions.decide_together(items, by, decide, seen)
         for decided in done.decided:
-            _finish_if_import(decided)
+            _finish_bulk_work(decided)
         self.say(f"Decided {len(done.decided)} of {len(items)}.")
         for item in done.raised:
             self.say(f"Now waiting: #{item.pk}, {base.short_title(item)}")
@@ -78,7 +80,7 @@ class Command(base.Command):
         if done is None:
             self.say(f"#{item_id} still waits.")
             return
-        _finish_if_import(done)
+        _finish_bulk_work(done)
         self.say(f"#{item_id} {done.item.status}. {done.outcome.message}")
         if deleted := done.aftermath.deleted:
             self.say(f"The safety copy is {deleted.safety_copy}.")
@@ -86,6 +88,10 @@ class Command(base.Command):
             self.say(f"Now waiting: #{item.pk}, {base.short_title(item)}")
 
 
-def _finish_if_import(done: Decided) -> None:
+def _finish_bulk_work(done: Decided) -> None:
+    if deleted := done.aftermath.deleted:
+        base.finish_bulk_job(deleted.receipt.change)
+    if undo := Change.objects.filter(code=done.item.payload.get(merges.UNDO, "")).first():
+        base.finish_bulk_job(undo)
     if done.item.kind == ItemKind.IMPORT:
         base.finish_import(done.item, "Saving the rest")

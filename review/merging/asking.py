@@ -1,11 +1,14 @@
 """Asking the owner about what gave way in a merge, once for all their computers."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from flowstate_site.lib.chunks import in_chunks
 from identity.actor import flowstate
 from memory import journal
+from memory.db import closed_projects
+from memory.journal import chunks
 from memory.journal.removals import is_essential, references
 from memory.models import (
     Capture,
@@ -57,9 +60,11 @@ def ask() -> int:
     _end_claims_on_closed_todos()
     unsettled = Unsettled.objects.filter(is_waiting=False)
     histories = versions.histories(map(RowName.of, unsettled))
+    if closed := closed_projects.load():  # What a bulk job means for a row is only known once the job has ended.
+        histories = {name: its for name, its in histories.items() if not (its.versions and its.home in closed)}
     if not histories and not _merge_items().pending().exists():
         return 0
-    unsettled.delete()
+    _forget(histories)
     asked = {lost for item in _merge_items() for lost in item.payload["lost"]}
     questions: dict[tuple[object, ...], Question] = {}
     losses = defaultdict(list)
@@ -153,8 +158,9 @@ def _delete_behind(history: History) -> Version | None:
     if history.is_erased or removal is None:
         return None
     if removal.standing > Standing.MERGE:
-        main = removal.change.rows.about(removal.change.record_type, removal.change.record_id).removals().first()
-        return versions.history_of(RowName.of(main)).versions[removal.change.code] if main else removal
+        whole = chunks.entries_of_whole(removal.change)
+        main = whole.about(removal.change.record_type, removal.change.record_id).removals().first()
+        return versions.history_of(RowName.of(main)).versions[main.change.code] if main else removal
     for key in filter(is_essential, references(history.name.type)):
         for parent in once_removed(target_of(key), missing(target_of(key), [merged.values[key.attname]])):
             return _delete_behind(versions.history_of(parent))
@@ -191,7 +197,12 @@ def _withdraw_needless() -> None:
             uniqueness.withdraw(rows, RowName.of_row(item))
     if rows.due:
         merge.settle(rows)
-        Unsettled.objects.filter(is_waiting=False).delete()
+        _forget(rows.new)
+
+
+def _forget(names: Iterable[RowName]) -> None:
+    for chunk in in_chunks(names):
+        Unsettled.objects.filter(is_waiting=False, uuid__in=[name.uuid for name in chunk]).delete()
 
 
 def _end_claims_on_closed_todos() -> None:

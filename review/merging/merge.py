@@ -20,7 +20,7 @@ from memory.models import Change, Event, Project, Record, RowChange, Unsettled
 from memory.models.versions import History, RowName
 from memory.recall import index
 from review.erasing import erase
-from review.merging import erased, invariants, references, uniqueness
+from review.merging import arriving_jobs, erased, invariants, references, uniqueness
 from review.merging.rows import Rows
 from review.merging.uniqueness import Wanted
 from review.models import Item
@@ -45,6 +45,7 @@ def merge(arrivals: Sequence[Arrival], *, may_repair: bool = True) -> None:
     locks.hold(locks.EVERYTHING)
     rows = Rows(may_repair=may_repair)
     _enter(rows, arrivals)
+    arriving_jobs.follow(arrival.change for arrival in arrivals)
     settle(rows)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from flowstate_site.lib.chunks import in_chunks
 from memory.journal.removals import is_essential, references, taken_along
-from memory.models import Alert, Claim, Component, Conflict, Leftover, Link, Record, journaled_models
+from memory.models import Alert, Change, Claim, Component, Conflict, Leftover, Link, Record, journaled_models
 from memory.models.versions import RowName, Standing, Version
 from review.merging import uniqueness
 from review.merging.rows import ForeignKey, Repair, Rows, by_model, missing, once_removed, target_of
@@ -112,12 +112,16 @@ def _take_back(rows: Rows, removal: Version) -> None:
     """Bring back what an app's delete of a row has removed and emptied, as far as nobody has changed that since."""
     root = rows.history(RowName.of(removal.entry)).merged()
     void = {each.change.code for each in (*root.removals, *root.overruled) if each.standing < Standing.OWNER}
-    for entry in taken_along(removal.entry):
+    void |= _fellow_chunks(void)
+    entries = taken_along(removal.entry)
+    rows.load(map(RowName.of, entries))
+    codes = dict(Change.objects.filter(pk__in={entry.change_id for entry in entries}).values_list("pk", "code"))
+    for entry in entries:
         name = RowName.of(entry)
         if name.type is Claim or rows.is_erased(name):
             continue
         history = rows.history(name)
-        own = history.versions[removal.change.code]
+        own = history.versions[codes[entry.change_id]]
         if own in (removals := history.merged().removals):
             # What somebody has deleted for its own sake stays deleted.
             if all(other.change.code in void or other.standing == Standing.MERGE for other in removals):
@@ -125,6 +129,12 @@ def _take_back(rows: Rows, removal: Version) -> None:
         elif entry.after is not None and own in history.heads and rows.wanted(name):
             before = {field: value for field, value in (entry.before or {}).items() if field != "updated_at"}
             rows.update(name, Repair.REVIVAL, **before)
+
+
+def _fellow_chunks(codes: set[str]) -> set[str]:
+    """Return the codes of all the chunks of those bulk jobs that have one among these changes."""
+    batches = Change.objects.chunks().filter(code__in=codes).values("batch")
+    return set(Change.objects.chunks().filter(batch__in=batches).values_list("code", flat=True))
 
 
 def _follow_to_twin(rows: Rows, name: RowName, key: ForeignKey, parent: RowName) -> bool:

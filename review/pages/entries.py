@@ -15,6 +15,7 @@ from memory.models import Change, Claim, Component, Event, Link, Project, RowCha
 from memory.models.journal import CLAIM_EVENTS, ERASED, MUTE_EVENTS, PIN_EVENTS, REMOVING_EVENTS
 from memory.models.snapshots import Snapshot
 from memory.text.counts import number_of
+from memory.work.bulk_jobs import TAKEN_BACK
 from review import descriptions, steps, wording
 from review.models import Item, Route
 from review.pages import diffs
@@ -140,6 +141,8 @@ def lines(changes: list[Change], actor: Actor) -> list[Line]:
     for line in found.values():
         if line.change.event == Event.MERGED and line.change.tool:
             line.notes.append(f"In a merge, because {line.change.tool.removeprefix('merge: ')}.")
+        if line.change.tool.startswith(TAKEN_BACK):
+            line.notes.append(f"Taken back, because {line.change.tool.removeprefix(TAKEN_BACK)}.")
     edits = RowChange.objects.filter(
         change__in=[change.pk for change in changes if change.event not in REMOVING_EVENTS]
     )

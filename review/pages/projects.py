@@ -19,7 +19,7 @@ from memory.models import Kind, Project, Record
 from memory.models.projects import EVERYWHERE
 from memory.recall.brief import SIZES
 from memory.text import limits
-from memory.work import guard_gaps, projects, rules
+from memory.work import deletes, guard_gaps, projects, rules
 from memory.work.ties import Tie
 from review import briefing, intake
 from review.imports import learning
@@ -156,7 +156,10 @@ def delete(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     if form.is_valid():
         with form.refusals():
             deleted = intake.delete_now(project, project=project, actor=actor)
-            frame.show_success(request, f"Deleted project #{project.pk}.", deleted.receipt)
+            told = f"Deleted project #{project.pk}."
+            if not deleted.is_finished:
+                told = f"Deleting project #{project.pk}. {deletes.IN_THE_BACKGROUND}"
+            frame.show_success(request, told, deleted.receipt)
             return redirect("review:projects")
     why = f"Its {project.records.count():,} records and its rules go too, after a safety copy. Undo brings it all back."
     context = {"heading": "Delete project", "why": why, "button": "Delete project", "is_dangerous": True}

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from identity.actor import Actor
 from identity.signin import owner_only
 from memory.journal.reversal import Skipped
-from memory.models import Change, Event, Project, Rule
+from memory.models import BulkJob, Change, Event, Project, Rule
 from memory.text.limits import one_line
 from review import steps, wording
 from review.models import Item, Safeguards, TrustedApp
@@ -122,10 +122,12 @@ def _report(request: HttpRequest, result: TakenBack, actor: Actor) -> None:
         undone = list(result.done)
         receipt = result.done[undone[0]].receipt
         origins = [steps.origin(change) for change in Change.objects.filter(pk__in=[each.pk for each in undone])]
+        jobs = BulkJob.objects.filter(change__in=[done.receipt.change for done in result.done.values()])
+        what = " ".join([f"{_in_words(origins, actor)}.", *(f"{job} in the background." for job in jobs)])
         if steps.is_in_effect(Change.objects.get(pk=origins[0].pk)):
-            frame.show_success(request, f"Done again: {_in_words(origins, actor)}.", receipt)
+            frame.show_success(request, f"Done again: {what}", receipt)
         else:  # A message of this level offers Redo.
-            messages.info(request, f"Undone: {_in_words(origins, actor)}.", extra_tags=receipt.change.code)
+            messages.info(request, f"Undone: {what}", extra_tags=receipt.change.code)
     skipped = [skip for done in result.done.values() for skip in done.skipped]
     problems = [(tags.link(refused), wording.refusal(refusal)) for refused, refusal in result.refused.items()]
     problems += [(tags.link(skip.row), what_was_left(skip)) for skip in skipped]

@@ -9,7 +9,9 @@ from django.test.utils import CaptureQueriesContext
 from memory.models import Change, Project, Record
 from review.pages import bulk_undo
 from tests.pages.conftest import text_of, value_of
+from tests.support import bulk
 from tests.support.briefs import log_many
+from tests.support.tables import journaled
 
 TODO = "/records/todo/1/"
 
@@ -254,3 +256,33 @@ def test_a_links_address_is_shown_as_it_is(me, claude):
 
     assert "created at" not in me.read("/who/")
     assert address in me.read("/who/")
+
+
+@pytest.fixture
+def large(claude, monkeypatch):
+    for number in range(6):
+        claude.log("learning", f"Note {number}")
+    bulk.shrink(monkeypatch.setattr)
+
+
+def test_the_undo_key_brings_back_a_large_project_that_was_deleted_on_its_page(me, claude, large):
+    before = journaled()
+    assert "is removed in the background" in me.send("/projects/1/delete/", name="Atlas")
+    bulk.finish()
+
+    assert "is being put back in the background" in me.send("/steps/undo/")
+    bulk.finish()
+
+    assert journaled() == before
+
+
+def test_a_large_project_that_was_deleted_in_the_admin_is_restored_on_its_page(me, claude, large):
+    before = journaled()
+    assert "Records: 6" in me.read("/admin/memory/project/1/delete/")
+    me.send("/admin/memory/project/1/delete/", post="yes")
+    bulk.finish()
+
+    me.send(undo_actions(me.read("/records/project/1/"))[0])
+    bulk.finish()
+
+    assert journaled() == before

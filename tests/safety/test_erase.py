@@ -172,8 +172,7 @@ def test_what_was_undone_or_went_with_its_parent_can_go_and_the_parent_still_com
 
     erase("todo:1", "attempt:1", "learning:1")
 
-    whole_copies = [] if settings.POSTGRES else ["before-delete-project-1.sqlite3"]
-    assert [name.split("-", 3)[-1] for name in holding(folder)] == whole_copies
+    assert holding(folder) == []
     assert claude.undo("project 1")["receipt"]
     assert claude.undo("problem 1")["receipt"]
     assert sql("SELECT description FROM memory_attempt") == [("Restarted it",)]
@@ -205,7 +204,7 @@ def test_nothing_refers_to_an_erased_project_and_what_moved_out_keeps_its_histor
     keys = [key for model in apps.get_models() for key in model._meta.concrete_fields if key.related_model is Project]
     assert [key for key in keys if key.model._default_manager.filter(**{key.name: doomed}).exists()] == []
     assert not Activity.objects.filter(project=uuid).exists()
-    assert all("before-delete-project" in name for name in holding(folder))
+    assert holding(folder) == []
     assert sorted(claude.find("")) == ["Belongs in Atlas", "Keep this"]
     assert len(claude.history("list", "learning 2")["history"]) == 2
     assert "Atlas" in claude.call("start_here").text

@@ -9,6 +9,7 @@ from flowstate_site.lib.refusal import Refusal
 from memory import journal
 from memory.journal.removals import references
 from memory.models import (
+    BulkJob,
     CapturedCommit,
     Change,
     Counter,
@@ -64,7 +65,7 @@ def test_an_edit_keeps_exactly_the_changed_fields_before_and_after(claude):
 
 def test_the_journal_knows_every_model_or_is_told_why_not():
     not_the_owners_data = {Change, RowChange, Counter, Format, Leftover, RecentWrite, Session, Dialog, Tap}
-    not_the_owners_data |= {LogPosition, Unsettled}
+    not_the_owners_data |= {BulkJob, LogPosition, Unsettled}
     not_the_owners_data |= {FormerFile, NamedFile, Revision, Vector, Word, CapturedCommit, ImportEntry, Device, Invite}
     not_the_owners_data |= {Delivery, Showing, StoppedCall}
     journaled = journaled_models()

@@ -12,6 +12,7 @@ from datetime import timedelta
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
+from unittest import mock
 from uuid import uuid4
 
 import time_machine
@@ -25,11 +26,11 @@ from flowstate_site.service import hook_answers
 from memory import journal
 from memory.backups import restoring
 from memory.db import backup_files, database
-from memory.models import Change
+from memory.models import BulkJob, Change
 from memory.recall import lookup
 from memory.work import moves, projects
 from memory.work.records import Draft
-from relay.sync import background, group
+from relay.sync import background, group, receiving
 from review import intake, steps
 from review.erasing import erase as erasing
 from review.erasing import in_chats, scope
@@ -102,6 +103,14 @@ def brief_by_hook(folder):
     return text
 
 
+def closed_projects():
+    return list(BulkJob.objects.values_list("project", flat=True))
+
+
+def count_chunks():
+    return Change.objects.chunks().count()
+
+
 def has_a_last_step():
     return steps.last(owner.OWNER) is not None
 
@@ -117,6 +126,21 @@ def restore(path):
 def sync_in_the_background(stuck_after):
     background.STUCK_SECONDS = stuck_after
     background.SYNCER.start(threading.Event())
+
+
+def sync_until_cut_off(lines):
+    """Take in only so many lines, as if the others had not reached the folder yet."""
+    read, left = receiving.Reader.read, [lines]
+
+    def read_one(reader, entries):
+        left[0] -= 1
+        return read(reader, 1)
+
+    with (
+        mock.patch.object(receiving.Reader, "read", read_one),
+        mock.patch.object(receiving.Reader, "has_more", property(lambda reader: left[0] > 0)),
+    ):
+        return command("sync")
 
 
 def sync_until_killed(after):

@@ -4,8 +4,18 @@ import re
 from collections import defaultdict
 
 from identity.models import LASTING, Author
-from memory.journal import history
-from memory.models import Component, Link, LinkType, Record, Revision, RowChange, Rule, journaled_models, snapshots
+from memory.models import (
+    Change,
+    Component,
+    Link,
+    LinkType,
+    Record,
+    Revision,
+    RowChange,
+    Rule,
+    journaled_models,
+    snapshots,
+)
 from memory.recall import index
 from relay.sync import envelopes, membership
 from review import kinds
@@ -43,7 +53,8 @@ def memory():
     for entry in shared_entries().order_by("pk"):
         sides = [side and shared(side) for side in (entry.before, entry.after)]
         by_change[entry.change_id].append([entry.reference, str(entry.uuid), entry.project_id, *sides])
-    changes = [change for change in history.who_did_what(OWNER).select_related("undoes") if change.pk in by_change]
+    in_order = Change.objects.newest_first().select_related("author", "undoes")
+    changes = [change for change in in_order if change.pk in by_change]
     rows = [row for model in journaled_models() if model._meta.label_lower not in LOCAL for row in model.objects.all()]
     return {
         "rows": {

@@ -11,7 +11,7 @@ from memory.journal.deleted_rows import DeletedRows
 from memory.models import Attempt, Change, Component, Link, Project, Record, Rule, Variable
 from review import intake
 from review.models import Item
-from tests.support import owner
+from tests.support import bulk, owner
 from tests.sync import inside, looking
 
 KINDS = ["decision", "decision", "todo", "todo", "problem", "learning", "change"]
@@ -22,13 +22,13 @@ class NothingToPickError(Exception):
     pass
 
 
-def step(seed, word, never=()):
+def step(seed, word, never=(), deed=None):
     """Write, and return the changes, the ids that they have handed out, and the words that came and went."""
     before, newest = set(looking.words_in_use()), Change.objects.newest_key()
     in_history = looking.words_in_history()
     work = Work(random.Random(seed), word)
-    deeds = {deed: weight for deed, weight in DEEDS.items() if deed not in never}
-    deed = work.chance.choices(list(deeds), deeds.values())[0]
+    deeds = {name: weight for name, weight in DEEDS.items() if name not in never}
+    deed = deed or work.chance.choices(list(deeds), deeds.values())[0]
     with suppress(Refusal, NothingToPickError):
         getattr(work, deed)()
     entries = looking.shared_entries().filter(change__gt=newest).not_erased()
@@ -142,6 +142,19 @@ class Work:
     def undo(self):
         change = self.chance.choice(list(Change.objects.order_by("-pk")[:10]))
         self.app.call("manage_history", action="undo", project=f"#{change.project_id}", edit_id=change.code)
+
+    def delete_project(self):
+        self.call(self.project(), "manage_projects", action="delete")
+
+    def work_on_job(self):
+        bulk.work(self.chance.choice([1, 3, 30]))
+
+    def finish_jobs(self):
+        bulk.finish()
+
+    def owner_undoes_job(self):
+        changes = Change.objects.without_chunks().filter(record_type="project", undone_by=None)
+        owner.undo(self.pick(changes.filter(event__in=["deleted", "cleared", "undo"])))
 
     def owner_logs(self):
         owner.log(self.chance.choice(KINDS), self.word, f"#{self.project().pk}")

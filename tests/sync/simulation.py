@@ -2,7 +2,8 @@
 
     python -m tests.sync.simulation [FIRST_SEED [RUNS [STEPS]]]
 
-The seed fixes every choice. UUIDs and the codes of changes are still drawn anew, so two runs of one seed may differ.
+With every fifth seed, projects are deleted in chunks. The seed fixes every choice.
+UUIDs and the codes of changes are still drawn anew, so two runs of one seed may differ.
 """
 
 import random
@@ -51,6 +52,8 @@ class Simulation:
         self.chance = random.Random(seed)
         self.machines = [Machine(folder / name) for name in ("desk", "laptop", "office")]
         self.dropbox = Dropbox(random.Random(seed))
+        self.in_chunks = seed % 5 == 0
+        """Whether every project counts as large, so that it is deleted, cleared and brought back by a bulk job."""
         self.away = set()
         self.backups = {machine: [] for machine in self.machines}
         self.done = Counter()
@@ -71,6 +74,8 @@ class Simulation:
             machine.join(self.place(machine), first.code())
         events = {self.work: 70, self.sync: 12, self.carry: 10, self.kill: 3, self.travel: 2, self.skew: 1}
         events |= {self.back_up: 1, self.restore: 1}
+        if self.in_chunks:
+            events |= {self.work_on_job: 25, self.begin_job: 2}
         for _ in range(steps):
             event = self.chance.choices(list(events), events.values())[0]
             self.done[event.__name__] += 1
@@ -79,7 +84,23 @@ class Simulation:
         self.check()
 
     def work(self, machine):
-        saved = machine.do("tests.sync.random_work.step", self.chance.random(), f"word{self.done['work']}x")
+        if self.in_chunks:
+            machine.do("tests.support.bulk.shrink")  # The process may be a new one.
+        self.note(machine.do("tests.sync.random_work.step", self.chance.random(), f"word{self.done['work']}x"))
+
+    def work_on_job(self, machine):
+        self.do_deed(machine, "work_on_job")
+
+    def begin_job(self, machine):
+        self.do_deed(
+            machine, self.chance.choice(["delete_project", "owner_clears", "owner_undoes_job", "owner_undoes_job"])
+        )
+
+    def do_deed(self, machine, deed):
+        machine.do("tests.support.bulk.shrink")
+        self.note(machine.do("tests.sync.random_work.step", self.chance.random(), "", deed=deed))
+
+    def note(self, saved):
         self.done["receipts"] += len({code for code, *_ in saved["changes"]})
         self.changes += saved["changes"]
         for reference, uuid in saved["ids"].items():
@@ -124,6 +145,9 @@ class Simulation:
 
     def settle(self):
         for _ in range(12):
+            if self.in_chunks:
+                for machine in self.machines:
+                    self.do_deed(machine, "finish_jobs")
             self.carry_all()
             said = [machine.sync() for machine in self.machines]
             if all(text.startswith("Sent 0 changes, and took in 0.") and "Waiting" not in text for text in said):
@@ -137,6 +161,8 @@ class Simulation:
         first = self.machines[0]
         assert_alike(*self.machines)
         memory = first.memory()
+        for machine in self.machines:
+            assert machine.do("closed_projects") == [], f"{machine} has a project that stays closed."
         for reference, uuid in self.ids.items():
             assert memory["rows"].get(reference, {}).get("uuid", uuid) == uuid, f"{reference} has become another."
 
@@ -164,6 +190,7 @@ class Simulation:
         assert on_carrier == in_history, f"The carrier and the history differ in {sorted(on_carrier ^ in_history)}"
         self.done["items"] = sum(row.get("kind") == "merge" for row in memory["rows"].values())
         self.done["repairs"] = sum(change[1] == "merged" for change in history)
+        self.done["chunks"] = first.do("count_chunks")
         first.waiting()
 
 

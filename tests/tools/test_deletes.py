@@ -1,12 +1,9 @@
 import json
-import sqlite3
-from contextlib import closing
 from itertools import permutations
 
 import pytest
 
 from flowstate_site.service import jobs
-from tests.support import environment
 from tests.support.clock import later
 from tests.support.tables import journaled
 
@@ -118,11 +115,7 @@ def test_the_safety_copy_holds_what_was_deleted_and_outlasts_a_week_of_upkeep(cl
         jobs.run_due()
 
     assert [row["fields"]["details"] for row in json.loads(bundle.read_bytes())["rows"]] == ["部署"]
-    if environment.ON_POSTGRES:  # There, only the rows that went are copied.
-        assert "Ship" in [row["fields"].get("summary") for row in json.loads(whole.read_bytes())["rows"]]
-        return
-    with closing(sqlite3.connect(whole)) as copy:
-        assert copy.execute("SELECT summary FROM memory_record").fetchall() == [("Ship",)]
+    assert [row["fields"].get("summary") for row in json.loads(whole.read_bytes())["rows"]] == [None, "Ship"]
 
 
 def test_no_copy_means_no_delete(claude, projects, backups):

@@ -11,7 +11,7 @@ from flowstate_site.mcp.registry import Effect, Tool
 from flowstate_site.mcp.wording import answers, history_rows, review_rows
 from memory.journal import hidden, history
 from memory.journal.changes import UNNAMED_TYPES
-from memory.models import Event, Project
+from memory.models import BulkJob, Event, Project
 from memory.recall import lookup
 from memory.text import times
 from memory.work import projects, sessions
@@ -127,6 +127,8 @@ def undo_edit(
         note = f"That was an undo, so the earlier change to {target.reference} is back."
     else:
         note = f"Undone: {Event(target.event).label} {target.reference}."
+    if BulkJob.objects.filter(change=done.receipt.change).exists():
+        note = f"Putting {target.reference} back in the background. It is closed until all of it is there."
     if skipped:
         note += " Some of it could not be put back."
     if target.event == Event.DELETED and any(skip.waits for skip in done.skipped):

@@ -42,6 +42,8 @@ def read_brief(
     try:
         found, found_by = projects.guess(project, folder, actor=call.actor)
     except Refusal as refusal:
+        if refusal.code == "flowstate_unavailable":  # The project is only closed for a while, so no other is offered.
+            raise
         arrivals.note_brief(call.actor.window, None)
         has_no_projects = not refusal.extras["candidates"]
         advice = flowstate2.import_advice() if has_no_projects and call.actor.on_this_computer else []

@@ -1,7 +1,6 @@
 """How the queue, and what comes of it, looks in an answer."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from django.utils.text import get_text_list
@@ -15,7 +14,7 @@ from memory.models import Journaled, Project
 from memory.text import limits
 from memory.text.counts import describe_counts
 from memory.text.limits import one_line
-from memory.work.deletes import Deleted
+from memory.work.deletes import IN_THE_BACKGROUND, Deleted
 from review import descriptions, kinds, policy, summaries
 from review.conflicts import Reconciled
 from review.decisions import Decided
@@ -148,11 +147,13 @@ def reconciled(result: Reconciled) -> Row:
 
 
 def deleted(done: Deleted) -> Row:
-    row, *others = done.removal.rows
-    along = Counter(other.record_type for other in others if other.record_type not in UNNAMED_TYPES)
-    what = _with_dependants(row, along) | {"changed_rows": len(done.removal.detached)}
-    revived = [other.reference for other, field in done.removal.detached if field == "replaced_by_id"][:5]
+    row = done.row
+    along = {name: count for name, count in done.along.items() if name not in UNNAMED_TYPES}
+    what = _with_dependants(row, along) | {"changed_rows": len(done.detached)}
+    revived = [other.reference for other, field in done.detached if field == "replaced_by_id"][:5]
     note = f"Deleted {row.reference}, with {describe_counts(along)}." if along else f"Deleted {row.reference}."
+    if not done.is_finished:
+        note = f"Deleting {row.reference}, with {describe_counts(along)}. {IN_THE_BACKGROUND}"
     if revived:
         note += f" No longer replaced: {', '.join(revived)}."
     body = {"deleted": what, "edit_id": done.receipt.change.code}
@@ -271,5 +272,5 @@ def _would_delete(item: Item, actor: Actor) -> Row | None:
         "project": item.project.name,
         "fields": answers.non_empty(**texts),
         "children": children,
-        **answers.non_empty(children_more=len(others) - len(children) or None),
+        **answers.non_empty(children_more=sum(preview.counts.values()) - len(children) or None),
     }

@@ -88,7 +88,8 @@ class Command(base_command.Command):
 
     def list_copies(self) -> None:
         copies = backup_files.list_copies()
-        rows = [(copy.made_at, filesizeformat(copy.size), copy.path) for copy in copies if copy.is_whole_database]
+        restorable = [copy for copy in copies if copy.is_whole_database or copy.is_of_a_project]
+        rows = [(copy.made_at, filesizeformat(copy.size), copy.path) for copy in restorable]
         self.print_table(["Made", "Size", "File"], rows, if_empty=f"There is no backup in {backup_files.folder()}.")
         if smaller := len(copies) - len(rows):
             self.say(f"Smaller safety copies: {smaller:,}.")

@@ -6,10 +6,12 @@ from django.utils.text import slugify
 
 from flowstate_site.lib import progress
 from flowstate_site.lib.help_groups import Group
+from flowstate_site.lib.refusal import Refusal
 from identity import command_line
 from memory.export import archive
 from memory.export.one_project import ProjectExport
 from memory.management import base, exporting
+from memory.models import BulkJob
 from memory.text.counts import number_of
 
 
@@ -30,6 +32,8 @@ class Command(base.Command):
 
     def handle(self, *args: Any, path: str | None, out: str | None, project: str | None, **flags: Any) -> None:
         chosen = self.find_optional_project(project, command_line.actor("export"))
+        if not chosen and (job := BulkJob.objects.first()):  # The export would have only part of its project.
+            raise Refusal("flowstate_unavailable", f"{job}. Nothing was written.", "Try again in a minute.")
         with closing(progress.Stages()) as bars:
             on_row = bars.begin("Writing", None) if path or out else None
             if chosen:

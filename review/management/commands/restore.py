@@ -44,7 +44,7 @@ class Command(base.Command):
 
     def restore_project(self, path: Path, name: str, *, yes: bool) -> None:
         database.prepare()
-        with restoring.opened(path) as backup:
+        with restoring.opened_for_project(path) as backup:
             then = restores.find_project(name, backup.database)
             losses = partial(restore_preview.project_losses, then, backup.database)
             self.say(restore_preview.about_sync_of_project())
@@ -52,7 +52,7 @@ class Command(base.Command):
             with schema.using(backup.database):
                 attached = set(Attachment.objects.filter(project=then).values_list("sha256", flat=True))
             backup.put_files_back(attached)
-            done = restores.restore(then, backup.database)
+            done = restores.restore(then, backup.database, backup.outside)
         if done.receipt is None:
             self.say(f"{then.name} already is as the backup has it.")
         else:

@@ -16,6 +16,7 @@ from memory.management.everyday import READ_ONLY_ACTOR
 from memory.models import Kind, Project, Record
 from memory.work import deletes
 from review import intake
+from review.management.base import finish_bulk_job
 
 
 class Command(everyday.MemoryCommand):
@@ -62,6 +63,7 @@ class Command(everyday.MemoryCommand):
         self.say("The project stays, with its hard rules, its settings and the suggestions that wait for review.")
         console.confirm(terminal.escape(f"Remove the {records:,} records and {handoffs:,} handoffs of {project.name}?"))
         done = intake.clear(project, actor=actor)
+        finish_bulk_job(done.receipt.change)
         self.say(
             f"Cleared. `flowstate memory clear --undo` brings it all back, and the safety copy is {done.safety_copy}."
         )
@@ -72,6 +74,7 @@ class Command(everyday.MemoryCommand):
                 "nothing_to_undo", f"{project.name} has not been cleared, or is back.", "Nothing was changed."
             )
         done, _ = intake.undo_change(cleared, project=project, actor=actor)
+        left = [*done.skipped, *finish_bulk_job(done.receipt.change)]
         self.say(f"It is back: {project.name} has {project.records.count():,} records.")
-        for skipped in done.skipped[:10]:
+        for skipped in left[:10]:
             self.say(f"  Not all of {skipped.row.reference}: {skipped.why}.")

@@ -1,0 +1,143 @@
+"""A project that is deleted in chunks, and the other computers."""
+
+import pytest
+
+from tests.sync.machines import exchange, meet
+
+pytestmark = pytest.mark.long
+
+
+@pytest.fixture(autouse=True)
+def large(desk, laptop):
+    for machine in (desk, laptop):
+        machine.do("tests.support.bulk.shrink")
+
+
+def delete(machine):
+    return machine.claude.ok("manage_projects", action="delete", project="Atlas")["receipt"]["change"]
+
+
+def finish(machine):
+    machine.do("tests.support.bulk.finish")
+
+
+def test_it_is_sent_only_once_it_has_ended_and_is_undone_from_the_other_side(desk, laptop):
+    before = laptop.memory()["rows"]
+    deleted = delete(desk)
+    desk.do("tests.support.bulk.work", 1)
+    exchange(desk, laptop)
+    assert laptop.memory()["rows"] == before
+
+    finish(desk)
+    meet(desk, laptop)
+    assert laptop.row("project #1") is None
+
+    laptop.owner.undo(deleted)
+    finish(laptop)
+    meet(desk, laptop)
+    assert desk.memory()["rows"] == before
+
+
+def test_the_project_is_closed_on_the_other_computer_while_its_chunks_arrive(desk, laptop):
+    delete(desk)
+    finish(desk)
+    desk.sync()
+
+    laptop.do("sync_until_cut_off", 2)
+
+    late = laptop.claude.call("log_work", project="Atlas", kind="todo", summary="Late")
+    assert late["message"] == "Project #1 is being deleted by another computer."
+    meet(desk, laptop)
+    assert laptop.do("closed_projects") == []
+
+
+def test_an_apps_delete_does_not_hold_against_the_owners_edit_elsewhere(desk, laptop):
+    before = laptop.memory()["rows"].keys()
+    laptop.owner.edit("todo 1", details="Mind the commas")
+    delete(desk)
+    finish(desk)
+
+    meet(desk, laptop)
+
+    assert desk.memory()["rows"].keys() >= before
+    assert desk.row("todo #1")["details"] == "Mind the commas"
+
+
+def test_the_item_brings_the_project_back_with_the_work_that_was_lost(desk, laptop):
+    laptop.claude.memory("update", "todo 1", details="Mind the commas")
+    laptop.claude.log("learning", "Mail bounces")
+    delete(desk)
+    finish(desk)
+    meet(desk, laptop)
+
+    (item,) = desk.waiting()
+    desk.owner.approve(item["id"])
+    assert desk.do("closed_projects") == [1]
+    finish(desk)
+    meet(desk, laptop)
+
+    assert (laptop.row("todo #1")["details"], laptop.claude.find("bounces")) == ("Mind the commas", ["Mail bounces"])
+    assert laptop.row("decision #2")
+
+
+def test_if_both_were_deleting_it_the_undo_of_either_brings_back_all(desk, laptop):
+    before = laptop.memory()["rows"].keys()
+    delete(desk)
+    finish(desk)
+    interrupted = delete(laptop)
+    laptop.do("tests.support.bulk.work", 1)
+    exchange(desk, laptop)
+    finish(laptop)
+    meet(desk, laptop)
+
+    laptop.owner.undo(interrupted)
+    finish(laptop)
+    meet(desk, laptop)
+
+    assert desk.memory()["rows"].keys() == before
+
+
+def test_a_delete_that_a_restore_has_cut_off_is_finished_and_takes_no_other_work_with_it(desk, laptop):
+    backup = desk.do("back_up")
+    delete(desk)
+    desk.do("tests.support.bulk.work", 1)
+    desk.claude.create_project("Borealis")
+
+    desk.do("restore", backup)
+    desk.sync()
+    finish(desk)
+    meet(desk, laptop)
+
+    assert laptop.claude.call("search", project="Atlas").code == "project_not_found"
+    assert (laptop.claude.find("", project="Borealis"), laptop.waiting()) == ([], [])
+    assert (desk.do("closed_projects"), laptop.do("closed_projects")) == ([], [])
+
+
+def test_a_backup_from_half_way_does_not_go_on_with_a_delete_that_was_undone_since(desk, laptop):
+    before = desk.memory()["rows"]
+    deleted = delete(desk)
+    desk.do("tests.support.bulk.work", 1)
+    backup = desk.do("back_up")
+    finish(desk)
+    desk.owner.undo(deleted)
+    finish(desk)
+
+    desk.do("restore", backup)
+    finish(desk)
+    meet(desk, laptop)
+    finish(desk)
+
+    assert (desk.memory()["rows"], desk.do("closed_projects")) == (before, [])
+
+
+def test_the_request_to_delete_it_is_approved_on_another_computer(desk, laptop):
+    desk.owner.add_rule("Never force-push")
+    desk.claude.todos("claim", 1)
+    desk.claude.ok("manage_projects", action="delete", project="Atlas")
+    exchange(desk, laptop)
+
+    laptop.owner.approve(laptop.waiting()[0]["id"], confirm_name="Atlas")
+    finish(laptop)
+    meet(desk, laptop)
+
+    assert desk.row("project #1") is None
