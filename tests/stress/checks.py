@@ -11,7 +11,10 @@ import psutil
 from tests.support import environment
 from tests.support.computer import PATIENCE
 
-INJECTED = re.compile("No space left|disk is full|disk I/O error|database is locked")
+RAISED = re.compile(r'^  File "(.*)\n(?:    .*\n)*([a-z_][\w.]*\.[A-Z]\w*(?:: .*)?)$', re.M)
+INJECTED = re.compile(
+    r"No space left|disk is full|disk I/O error|database is locked|^django\.db\.utils|\.Refusal$|\.ExceptionGroup$"
+)
 
 
 def records_against_receipts(computer, ledger):
@@ -36,11 +39,16 @@ def database_against_itself(computer):
 def faults_in_the_log(computer):
     """Sync and the reading of chats have no caller to tell of a fault, so it shows only here.
 
-    Django's database errors are logged without their cause, and the one that each wraps has it.
+    Django's database errors, refusals and groups are logged without a cause. The error that each wraps has it.
     """
-    log = "".join(file.read_text(errors="replace") for file in (computer.folder / "logs").glob("flowstate.log*"))
-    errors = Counter(re.findall(r"^(?!django\.db\.utils)[\w.]+(?:Error|Exception)\b.*", log, re.M))
-    yield from (f"The log has {error} ({count})." for error, count in errors.items() if not INJECTED.search(error))
+    log = ""
+    for file in (computer.folder / "logs").glob("flowstate.log*"):
+        with suppress(FileNotFoundError):  # It is being rotated.
+            log += file.read_text(errors="replace")
+    errors = Counter(RAISED.findall(log))
+    for (place, error), count in errors.items():
+        if not INJECTED.search(error):
+            yield f"The log has {error}, from {place} ({count})."
 
 
 def processes_left(computer):

@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from tests.benchmarks.corpus import Corpus
+from tests.stress import checks
 
 PROJECTS = ["Atlas", "Borealis"]
 SHARED_TODOS = 5
@@ -146,4 +147,6 @@ class Worker:
             return reply
         if reply.code not in {*IN_DOUBT, *NOT_SAVED, *may_meet} or "hit a fault" in reply.text:
             self.ledger.wrongs.append(f"{tool} {arguments.get('action', '')}: {reply.text}")
+            # By the end of the run the log may have rotated past it.
+            self.ledger.wrongs += checks.faults_in_the_log(self.computer)
         raise InDoubtError if reply.code in IN_DOUBT else NotSavedError
