@@ -2,8 +2,10 @@
 
 import re
 import socket
+import sys
 
 import httpx2
+import psutil
 import pytest
 from django.urls import URLPattern, get_resolver
 
@@ -15,6 +17,7 @@ from review import demo
 from tests.pages.conftest import Browser, signed_in
 from tests.support import owner
 from tests.support.clock import later
+from tests.support.computer import working_process
 from tests.support.tables import journaled
 
 LINK = re.compile(r"http://127\.0\.0\.1:\d+/sign-in/[\w.-]+")
@@ -130,6 +133,20 @@ def test_only_an_app_on_this_computer_is_given_the_link_and_only_while_something
     assert LINK.search(claude.brief())
     for other in (connect_as(), limited):
         assert not LINK.search(other.brief() + other.review("list").text + other.review("walk").text)
+
+
+@pytest.mark.long
+@pytest.mark.skipif(sys.platform != "linux", reason="It lowers another process's limit on the size of a file.")
+def test_a_brief_does_without_the_link_if_the_disk_has_no_room_for_its_first_key(computer, already_migrated):
+    alone = computer.window(FLOWSTATE_SERVICE="off")
+    alone.create_project("Atlas")
+    alone.suggest("todo", "Ship")
+    window = computer.window()
+    window.ok("search", query="ship")
+    assert not list(computer.folder.rglob("signing-key"))
+    working_process(computer.status()["pid"]).rlimit(psutil.RLIMIT_FSIZE, (0, 0))
+
+    assert "The user can run `flowstate review-page`." in window.brief()
 
 
 def test_a_real_service_has_its_pages_on_a_port_of_their_own_and_briefs_lead_there(computer, already_migrated):

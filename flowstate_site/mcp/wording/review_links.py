@@ -20,7 +20,12 @@ def gets_links(call: Call) -> bool:
 
 
 def review_page(call: Call) -> str:
-    return pages_address + signin.link_for_chat() if pages_address and gets_links(call) else ""
+    if not (pages_address and gets_links(call)):
+        return ""
+    try:
+        return pages_address + signin.link_for_chat()
+    except OSError:  # The first link has to save the key that signs it, and a full disk must not cost the answer.
+        return ""
 
 
 def phone(call: Call) -> str:
