@@ -45,17 +45,19 @@ def going_along(project: Project) -> list[Journaled]:
     return list(dict.fromkeys(row for rows in essential for row in rows))
 
 
-def count_by_type(project: Project) -> Counter[str]:
-    """Count all that would go with the project."""
+def count_by_type(project: Project, outside: Iterable[Journaled]) -> Counter[str]:
+    """Count the project's rows, and with them those that `going_along` has found."""
     own = own_rows(project)
     counts = Counter(dict(own.pop(Record).order_by().values_list("kind").annotate(Count("pk"))))
     counts.update({model.type_name(): rows.count() for model, rows in own.items()})
-    counts.update(row.record_type for row in going_along(project))
+    counts.update(row.record_type for row in outside)
     return +counts
 
 
 def is_large(project: Project) -> bool:
     """Return whether the project holds too much for one transaction."""
+    if project.records.all()[AT_ONCE + 1 :].exists():  # That is known without loading a row.
+        return True
     return not take(own_rows(project).values(), AT_ONCE).is_all
 
 

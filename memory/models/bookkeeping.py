@@ -7,7 +7,7 @@ from flowstate_site.lib.refusal import Refusal
 from memory.models.journal import Change, RowChange
 from memory.models.projects import Project
 
-TRY_AGAIN = "Try again in a minute."
+TRY_AGAIN, USE_ANOTHER = "Try again in a minute.", "Use another project."
 
 
 class Counter(models.Model):
@@ -70,7 +70,7 @@ class BulkJob(models.Model):
     def refusal(self, **extras: object) -> Refusal:
         message = f"{self}{'' if self.change_id else ' by another computer'}."
         if self.task == self.Task.DELETE:
-            return Refusal("project_not_found", message, "Use another project.", for_owner=message, **extras)
+            return Refusal("project_not_found", message, USE_ANOTHER, for_owner=f"{message} {USE_ANOTHER}", **extras)
         return Refusal("flowstate_unavailable", message, TRY_AGAIN, for_owner=f"{message} {TRY_AGAIN}", **extras)
 
     @classmethod

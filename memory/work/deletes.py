@@ -100,7 +100,7 @@ def check_may_go(row: Journaled) -> None:
 
 def _begin(project: Project, task: BulkJob.Task, actor: Actor) -> Deleted:
     receipt = bulk_jobs.begin(project, task, actor=actor)
-    along = contents.count_by_type(project) if task == BulkJob.Task.DELETE else Counter()
+    along = contents.count_by_type(project, contents.going_along(project)) if task == BulkJob.Task.DELETE else Counter()
     safety_copy = bulk_jobs.safety_copy_of(BulkJob.objects.get(change=receipt.change))
     return Deleted(project, along, [], safety_copy, receipt, is_finished=False)
 

@@ -203,7 +203,7 @@ class JournaledAdmin(ReadOnlyAdmin):
         to_delete = [f"{row.reference} {row.title[:80]}" for row in going[:LISTED_WITH_A_DELETE]]
         model_count = Counter(str(row._meta.verbose_name_plural) for row in going)
         for project in large:
-            for record_type, count in contents.count_by_type(project).items():
+            for record_type, count in contents.count_by_type(project, contents.going_along(project)).items():
                 model_count[str(lookup.model_of(record_type)._meta.verbose_name_plural)] += count
         perms_needed: set[str] = set()
         return to_delete, dict(model_count), perms_needed, protected

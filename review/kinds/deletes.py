@@ -1,7 +1,7 @@
 """A delete that an app asked for. The owner is shown the real rows, and approves only those."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db.models import F
 
@@ -47,6 +47,8 @@ class Preview:
     """The row that was asked for, then all that would go with it or, for a large project, the first of those."""
     counts: dict[str, int]
     large_project: Project | None = None
+    outside: list[Journaled] = field(default_factory=list)
+    """The rows of other projects that would go with a large one."""
 
 
 def request(row: Journaled, project: Project) -> Item:
@@ -59,7 +61,7 @@ def request(row: Journaled, project: Project) -> Item:
         about=row if isinstance(row, Record) else None,
         payload={**named, "with": now.counts, "as_of": sessions.newest_change()},
         fold=f"delete:{row.reference}",
-        basis=_digest_of_entries(now.large_project) if now.large_project else _digest_of_words(now.rows),
+        basis=_digest_of_entries(now.large_project, now.outside) if now.large_project else _digest_of_words(now.rows),
     )
 
 
@@ -154,8 +156,11 @@ def _preview_of_large(project: Project) -> Preview:
     own = [rows for model, rows in contents.own_rows(project).items() if model not in BOOKKEEPING]
     first = sorted((row for rows in own for row in rows[:CHILDREN]), key=_rules_first)
     left_out = _types_of(*BOOKKEEPING)
-    counts = {name: count for name, count in contents.count_by_type(project).items() if name not in left_out}
-    return Preview([project, *first], counts, large_project=project)
+    outside = sorted(
+        (row for row in contents.going_along(project) if not isinstance(row, BOOKKEEPING)), key=_rules_first
+    )
+    counts = {name: count for name, count in contents.count_by_type(project, outside).items() if name not in left_out}
+    return Preview([project, *first], counts, project, outside)
 
 
 def _rules_first(row: Journaled) -> tuple[bool, str, int]:
@@ -167,7 +172,8 @@ def _is_as_it_was(item: Item, now: Preview) -> bool:
     """Compare by the item's own kind of digest. A few more items may have made the project a large one since."""
     root = now.rows[0]
     if item.basis.startswith(OF_ENTRIES) and isinstance(root, Project):
-        return _digest_of_entries(root) == item.basis
+        outside = now.outside if now.large_project else _preview_of_large(root).outside
+        return _digest_of_entries(root, outside) == item.basis
     if not item.basis.startswith(OF_WORDS):  # It is from FlowState 3.0.0.
         return not _happened(item, now)
     if now.large_project:
@@ -183,14 +189,13 @@ def _digest_of_words(rows: list[Journaled]) -> str:
     return OF_WORDS + snapshots.digest(_said_by(rows))
 
 
-def _digest_of_entries(project: Project) -> str:
+def _digest_of_entries(project: Project, outside: list[Journaled]) -> str:
     """Count the project's journal entries, since reading all its rows would take seconds. Every edit adds one."""
     # The sum keeps SQLite from walking all the project's entries instead of the few of those types.
     own = RowChange.objects.alias(home=F("project") + 0).filter(home=project.pk)
     left_out = own.filter(record_type__in=_types_of(FollowedPath, *BOOKKEEPING))
     entries = RowChange.objects.filter(project=project).count() - left_out.count()
-    outside = [row for row in contents.going_along(project) if not isinstance(row, BOOKKEEPING)]
-    return OF_ENTRIES + snapshots.digest(entries, _said_by(sorted(outside, key=_rules_first)))
+    return OF_ENTRIES + snapshots.digest(entries, _said_by(outside))
 
 
 def _said_by(rows: list[Journaled]) -> list[Snapshot]:
@@ -198,8 +203,8 @@ def _said_by(rows: list[Journaled]) -> list[Snapshot]:
     return [{name: value for name, value in state.items() if value and not _is_an_id(name)} for state in states]
 
 
-def _is_an_id(field: str) -> bool:
-    return field in ("id", "uuid", "key", "number", "former_number") or field.endswith("_id")
+def _is_an_id(name: str) -> bool:
+    return name in ("id", "uuid", "key", "number", "former_number") or name.endswith("_id")
 
 
 def _row(item: Item, reader: Actor) -> Journaled | None:
@@ -226,8 +231,7 @@ def _owners_words(root: Journaled) -> list[Fact]:
 def _happened(item: Item, now: Preview) -> dict[str, str]:
     """Return what has happened to each of the rows since the delete was asked for."""
     root = now.rows[0]
-    outside = contents.going_along(now.large_project) if now.large_project else []
-    going = {(row._meta.label_lower, row.pk) for row in [*now.rows, *outside]}
+    going = {(row._meta.label_lower, row.pk) for row in [*now.rows, *now.outside]}
     bookkeeping = [model._meta.label_lower for model in BOOKKEEPING]
     since = RowChange.objects.filter(change__gt=item.payload["as_of"]).exclude(model__in=bookkeeping).order_by("pk")
     happened: dict[str, str] = {}
