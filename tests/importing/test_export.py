@@ -25,7 +25,7 @@ NOT_MEMORY = {
     *("credential", "credentialname", "accesssetting", "passphrasemiss"),  # Who may come in stays with the computer.
     *("phone", "pairingcode", "device", "invite"),  # Likewise.
     *("sharedvalue", "ratecount"),  # What several servers agree on for the moment.
-    *("logposition", "unsettled"),  # How far sync and merging have come here.
+    *("logposition", "unsettled", "bulkjob"),  # How far sync, merging and large deletes have come here.
     *("vector", "formerfile", "namedfile", "word"),  # Found again from the rest.
     *("delivery", "showing", "stoppedcall"),  # Like the activity log, they tell of use.
 }

@@ -42,7 +42,7 @@ def log(
     kind: Annotated[Kind, Arg(missing="bad_kind", invalid="bad_kind")],
     summary: Annotated[str, Arg("A sentence that stands alone.", limit=limits.SUMMARY, missing="summary_required")],
     details: Annotated[str, Arg("The reasons.", limit=limits.DETAILS)] = "",
-    component: Annotated[str, Arg("Part of the project.", notes="Made if new.")] = "",
+    component: Annotated[str, Arg(notes="A part of the project. Made if new.")] = "",
     priority: Annotated[
         Priority, Arg(notes="Todos and problems only.", choices=PRIORITIES, invalid="bad_priority")
     ] = Priority.NORMAL,

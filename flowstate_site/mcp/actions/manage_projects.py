@@ -85,7 +85,7 @@ def delete(call: Call, project: Project) -> Reply:
 
 @manage_projects.action("delete_component", effect=Effect.DESTRUCTIVE, repeatable=True)
 def delete_component(call: Call, project: Project, component_id: int) -> Reply:
-    """Only if the user asks. Can be undone. Its records stay."""
+    """Only if the user asks. Its records stay."""
     return common.delete(call, components.find(project, component_id, actor=call.actor), project)
 
 

@@ -52,7 +52,7 @@ def look_up(
     project: Annotated[Project | None, Arg("Omit for all.", notes="Give its name or id.")] = None,
     files: Annotated[Sequence[str], Arg("Your task's paths.", limit=paths.LIMIT)] = (),
     content_types: Annotated[Sequence[str], Arg(choices=TYPES, invalid="bad_type")] = (),
-    since_hours: Annotated[int | None, Arg(notes="Not with a query.")] = None,
+    since_hours: Annotated[int | None, Arg("Not with a query.")] = None,
     as_of: AsOf = "",
     limit: Annotated[int | None, LIMIT] = None,
     offset: int = 0,
