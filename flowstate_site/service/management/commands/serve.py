@@ -58,6 +58,8 @@ class Command(base_command.Command):
         **PostgreSQL.** FlowState needs a UTF-8 database that its user owns, and no extension or superuser. It is tested
         with version 15. Each server keeps 13 to 17 connections, and a pooler has to run in session mode. Ids may have
         gaps there, and a phrase is not found past the 255th time that one of its words occurs in a record.
+        A search of many projects estimates its `total` once that is over 100,000. FlowState sets `work_mem` to 32 MB,
+        which the URL's `options` can override.
     """
 
     def add_arguments(self, parser: CommandParser) -> None:
