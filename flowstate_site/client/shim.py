@@ -78,6 +78,7 @@ class Shim:
             "call_timeout": options.CALL_TIMEOUT.get(),
         }
         self._initialize: Message | None = None
+        self._stateless_opening: Message | None = None
         self._links: list[Link] = []
         self._is_opening = _will_reach_this_build()
         self._first_connection = threading.Thread(target=self._connect_ahead, daemon=True)
@@ -134,6 +135,8 @@ class Shim:
                 return False
             if request["method"] == "initialize":
                 self._initialize = request
+            elif not self._initialize:
+                self._stateless_opening = request
             self._answer({"jsonrpc": "2.0", "id": request["id"], "result": result})
         if not self._first_connection.ident:
             self._first_connection.start()
@@ -215,6 +218,8 @@ class Shim:
             if self._initialize:
                 _send(link, handshake.encode({**self._initialize, "id": REPLAY_ID}))
                 _send(link, handshake.encode({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+            elif self._stateless_opening:  # The service words its errors by the era that the app began in.
+                _send(link, handshake.encode({**self._stateless_opening, "id": REPLAY_ID}))
             self._is_opening = False
             self._links.append(link)
         threading.Thread(target=self._listen, args=[link], daemon=True).start()

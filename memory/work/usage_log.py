@@ -123,7 +123,7 @@ def _numbered(kind: str, numbers: tuple[int, ...], /) -> Query:
 def _counts(given: Given, records: Mapping[str, Found]) -> Iterator[tuple[Count, list[Count]]]:
     """Yield a text's delivery and showings for each project that it has records of. They share its size."""
     app = app_name(given.actor.app, given.actor.sign_in)
-    common = {"week": week_of(given.at), "app": app, "reason": given.reason.value, "times": 1, "last_at": given.at}
+    common = {"week": week_of(given.at), "app": app, "reason": str(given.reason), "times": 1, "last_at": given.at}
     shown = [reference for reference in dict.fromkeys(given.references) if reference in records]
     by_project: dict[int, list[str]] = defaultdict(list, {given.project.pk: []} if given.project else {})
     for reference in shown:

@@ -28,7 +28,7 @@ SUMMARY_RECORD = "summary_record"
 
 def documented():
     """For each route, the kinds that it may decide."""
-    manual = (ROOT / "docs" / "review.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
     head, _, *rows = re.search(r"^\| Kind \|.*?\n\n", manual, re.M | re.S)[0].strip().splitlines()
     routes = re.findall(r"`(\w+)`", head)
     table, listed = {route: set() for route in routes}, set()

@@ -35,7 +35,7 @@ def test_stdout_carries_json_rpc_only_through_first_start_migration_and_a_failin
     assert window.call("log_work", project="Atlas", kind="todo", summary="Private words").code == "tool_failed"
 
     assert window.close() == 0
-    assert [json.loads(line)["jsonrpc"] for line in window.lines] == ["2.0"] * 3
+    assert [json.loads(line)["jsonrpc"] for line in window.lines] == ["2.0"] * 4
     assert "no such table" in computer.log()
     assert "Private words" not in computer.log()
 

@@ -34,6 +34,24 @@ class Command(base.Command):
     An item is decided once. If what it asks about has changed since, approving does nothing and names the difference.
     Keeping a summary or approving an import does not make its records your own words, and neither does an answer that
     an app passed on.
+
+    **Who may decide.** Each kind of item can be approved or rejected by these routes, in every review mode:
+
+    | Kind | `chat` | `popup` | `card` | `link` | `page` | `terminal` | `tunnel` | `phone` |
+    |---|---|---|---|---|---|---|---|---|
+    | `decision`, `change`, `problem`, `learning`, `todo` | yes | yes | yes | yes | yes | yes | yes | yes |
+    | `edit`, `handoff` | yes | yes | yes | yes | yes | yes | yes | yes |
+    | `import`, `cleanup`, `conflict`, `disagreement`, `merge` | yes | yes | yes | yes | yes | yes | yes | yes |
+    | `session_summary` | yes | no | yes | yes | yes | yes | yes | yes |
+    | One record of a summary | no | no | yes | no | yes | yes | yes | yes |
+    | `replacement`, `outdated` | no | yes | yes | no | yes | yes | yes | yes |
+    | `reopen_conflict` | no | no | yes | no | yes | yes | yes | yes |
+    | `delete`, `setting` | no | yes | no | no | yes | yes | yes | yes |
+    | `source`, `rule`, `card_offer` | no | no | no | no | yes | yes | yes | yes |
+
+    `chat` is an app that passes your answer on, and `popup` the app's own dialog. `link` is the inbox by the link in
+    a brief, and `page` by your own. `tunnel` is the inbox at your public address. Neither `chat` nor `link` decides
+    anything that would change or set aside your own words.
     """
 
     def add_arguments(self, parser: CommandParser) -> None:
