@@ -105,6 +105,11 @@ def waits_for_sync(job: BulkJob) -> bool:
     return bool(restore and restore.at > job.noted_at and seat.current() is not None)
 
 
+def running() -> BulkJob | None:
+    """Return a job of this computer's that can go on, if there is any."""
+    return next((job for job in BulkJob.objects.exclude(change=None) if not waits_for_sync(job)), None)
+
+
 def since_last_restore() -> datetime:
     """Return the time for a job that need not wait. It is the present, unless the clock has been put back."""
     restore = job_results.last(job_results.RESTORE)

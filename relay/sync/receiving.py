@@ -7,6 +7,7 @@ from django.db import transaction
 
 from flowstate_site.lib.refusal import Refusal
 from memory.models import LogPosition, Unsettled
+from memory.work import bulk_jobs
 from relay.sync import decoding, scrubbing, set_aside
 from relay.sync.segments import Line, Store
 from review.imports.batches import PAUSE_SECONDS
@@ -18,6 +19,10 @@ MOST_ENTRIES_AT_ONCE = 8_000
 """Lines that break a rule are tried again together with the next, up to this many. Those may have the repair."""
 BYTES_OF_AN_ENTRY = 10_000
 """An attached file counts as an entry for every so many bytes."""
+
+
+class JobHasBegunError(Exception):
+    """A bulk job has begun since the lines were read."""
 
 
 class Reader:
@@ -68,9 +73,15 @@ def positions() -> dict[str, int]:
 
 
 def receive(reader: Reader, on_progress: Callable[[int], object]) -> tuple[int, int]:
-    """Merge all that can be read. Return how many lines that was, and how many items it has queued."""
+    """Merge all that can be read. Return how many lines that was, and how many items it has queued.
+
+    Nothing is merged while a bulk job of this computer's can run, since its next chunk would remove what came, unasked.
+    The reader may then be ahead of `positions`.
+    """
     received = asked = 0
     while reader.has_more:
+        if bulk_jobs.running():
+            return received, asked
         before = dict(reader.taken)
         lines = reader.read(ENTRIES_AT_ONCE)
         while True:
@@ -80,6 +91,8 @@ def receive(reader: Reader, on_progress: Callable[[int], object]) -> tuple[int, 
                 break
             except NeedsRepairError:
                 lines += reader.read(sum(map(weight, lines)))
+            except JobHasBegunError:
+                return received, asked
         received += len(lines)
         on_progress(len(lines))
         if reader.has_more:
@@ -94,6 +107,8 @@ def receive(reader: Reader, on_progress: Callable[[int], object]) -> tuple[int, 
 def _merge(lines: list[Line], before: dict[str, int], reader: Reader) -> int:
     if positions() != before:
         raise Refusal("sync_failed", "The memory was restored in the middle of a sync.", "The next sync goes on.")
+    if bulk_jobs.running():  # This transaction has the write lock, so none can begin before it ends.
+        raise JobHasBegunError
     may_repair = not reader.has_more or sum(map(weight, lines)) >= MOST_ENTRIES_AT_ONCE
     for part in _cut_after_erased_projects(lines):
         merge.merge(decoding.decode(part), may_repair=may_repair)

@@ -180,7 +180,7 @@ def _receive_and_send(own: Membership, exchange: Exchange, report: Report, on_pr
     report.received += received
     report.asked += asked
     report.waiting = waiting_for(own, reader, exchange)
-    if reader.taken.get(own.id, 0) >= own.lines_written:
+    if receiving.positions().get(own.id, 0) >= own.lines_written:
         arriving_jobs.resume_own()
     if own.may_send_withheld:
         report.sent += sending.send_withheld(own, store)

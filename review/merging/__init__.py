@@ -17,6 +17,9 @@ The journal's keys are the order in which changes arrived here, which is right f
 order that all computers share, which is right for showing history. The last entry to arrive may be one that gave way,
 so ask the table whether a row exists.
 
+A bulk job (`memory/work/bulk_jobs.py`) removes whatever its project has. So sync takes nothing in while one runs here,
+and the other computers' work meets the finished job, as it would a delete in one transaction.
+
 A new model travels unless it is in `sharing.LOCAL_MODELS`. Its keys must come from `numbers.new_keys`, as they do
 through the journal, since users see them as ids. Any new field raises `envelopes.FORMAT`. `relay/sync/background.py` is
 the service's thread, which others only wake. How far each log has been read is in the database, so a restore winds it

@@ -143,6 +143,12 @@ def sync_until_cut_off(lines):
         return command("sync")
 
 
+def sync_while_a_clearing_begins(project):
+    """Begin it at the last moment, when the lines have been read and are about to be merged."""
+    with mock.patch.object(receiving.set_aside, "before_merging", lambda lines: clear(project)):
+        return command("sync")
+
+
 def sync_until_killed(after):
     """Sync, and end the process on the spot after so many queries and changes to files."""
     left = [after]

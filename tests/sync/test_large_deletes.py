@@ -141,3 +141,29 @@ def test_the_request_to_delete_it_is_approved_on_another_computer(desk, laptop):
     meet(desk, laptop)
 
     assert desk.row("project #1") is None
+
+
+def test_work_that_comes_during_a_delete_is_offered_in_an_item(desk, laptop):
+    delete(desk)
+    desk.do("tests.support.bulk.work", 1)
+    laptop.claude.log("learning", "Mail bounces")
+    exchange(laptop, desk)
+    finish(desk)
+    meet(desk, laptop)
+
+    (item,) = desk.waiting()
+    desk.owner.approve(item["id"])
+    finish(desk)
+
+    assert desk.claude.find("bounces") == ["Mail bounces"]
+
+
+def test_work_that_comes_just_as_a_clearing_begins_survives_it(desk, laptop):
+    laptop.owner.log("learning", "Mail bounces")
+    laptop.sync()
+
+    desk.do("sync_while_a_clearing_begins", "Atlas")
+    finish(desk)
+    meet(desk, laptop)
+
+    assert laptop.claude.find("") == ["Mail bounces"]
