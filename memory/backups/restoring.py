@@ -113,7 +113,8 @@ def restore(
             return _to_new_file(backup, target)
         confirm(backup.database)
         done = _replace_memory(backup)
-    job_results.record(job_results.RESTORE, f"The memory was put back to {path.name}.")
+    for name in (job_results.REWOUND, job_results.RESTORE):
+        job_results.record(name, f"The memory was put back to {path.name}.")
     job_results.record(job_results.HEALTH, "The database is whole.")
     if done.replaced and done.replaced.parent != copies.folder():
         job_results.forget(job_results.BACKUP)  # A failed backup was due to the damage, which is now gone.

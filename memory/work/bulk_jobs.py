@@ -101,7 +101,7 @@ def this_computer() -> str:
 
 def waits_for_sync(job: BulkJob) -> bool:
     """Return whether a restore has brought the job back. Only this computer's log can tell if it was undone since."""
-    restore = job_results.last(job_results.RESTORE)
+    restore = job_results.last(job_results.REWOUND)
     return bool(restore and restore.at > job.noted_at and seat.current() is not None)
 
 
@@ -112,7 +112,7 @@ def running() -> BulkJob | None:
 
 def since_last_restore() -> datetime:
     """Return the time for a job that need not wait. It is the present, unless the clock has been put back."""
-    restore = job_results.last(job_results.RESTORE)
+    restore = job_results.last(job_results.REWOUND)
     return max(timezone.now(), restore.at) if restore else timezone.now()
 
 

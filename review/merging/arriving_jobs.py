@@ -13,13 +13,16 @@ from review import steps
 
 
 def follow(changes: Iterable[Change]) -> None:
-    """Close each project of which a chunk has come, and open it again with the last."""
+    """Close each project of which a new chunk has come, and open it again with the last.
+
+    Call it once the new changes are saved. One that was here already has no key, and tells of no job that is under way.
+    """
     # The chunk of a project that is kept out comes under the name of another, whose rows it has touched.
     arrived = (change for change in changes if change.is_chunk and change.project_id == change.record_id)
     for project, newest in {chunk.record_id: chunk for chunk in arrived}.items():
         if newest.tool == LAST_CHUNK_TOOL:
             BulkJob.objects.filter(project=project, change=None).delete()
-        else:
+        elif newest.pk:
             state = {"task": newest.event, "noted_at": timezone.now()}
             BulkJob.objects.update_or_create(project_id=project, change=None, defaults=state)
 

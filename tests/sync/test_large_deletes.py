@@ -167,3 +167,30 @@ def test_work_that_comes_just_as_a_clearing_begins_survives_it(desk, laptop):
     meet(desk, laptop)
 
     assert laptop.claude.find("") == ["Mail bounces"]
+
+
+def test_a_restore_that_reads_back_half_a_job_leaves_no_project_closed(desk, laptop):
+    desk.owner.clear("Atlas")
+    desk.do("tests.support.bulk.work", 1)
+
+    desk.do("restore", desk.do("back_up"))
+    desk.sync()
+    finish(desk)
+    meet(desk, laptop)
+
+    assert (desk.do("closed_projects"), laptop.do("closed_projects")) == ([], [])
+
+
+def test_the_restore_of_another_project_does_not_hold_up_a_job(desk, laptop):
+    desk.claude.create_project("Borealis")
+    backup = desk.do("back_up")
+    desk.claude.log("todo", "Draw the map", "Borealis")
+    desk.owner.clear("Atlas")
+    desk.do("tests.support.bulk.work", 1)
+
+    desk.do("command", "restore", backup, "--project", "Borealis", "--yes")
+    finish(desk)
+
+    assert desk.do("closed_projects") == []
+    meet(desk, laptop)
+    assert (desk.do("closed_projects"), laptop.do("closed_projects")) == ([], [])
