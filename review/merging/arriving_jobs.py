@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from memory.journal import chunks
-from memory.models import BulkJob, Change
+from memory.models import BulkJob, Change, Project
 from memory.models.journal import LAST_CHUNK_TOOL
 from memory.work import bulk_jobs
 from review import steps
@@ -25,6 +25,11 @@ def follow(changes: Iterable[Change]) -> None:
         elif newest.pk:
             state = {"task": newest.event, "noted_at": timezone.now()}
             BulkJob.objects.update_or_create(project_id=project, change=None, defaults=state)
+
+
+def end_those_of_deleted_projects() -> None:
+    """Stop waiting for jobs whose project has gone. Their computers find nothing to do, and send no last chunk."""
+    BulkJob.objects.filter(change=None).exclude(project__in=Project.objects.values("pk")).delete()
 
 
 def resume_own() -> None:

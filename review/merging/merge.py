@@ -47,6 +47,7 @@ def merge(arrivals: Sequence[Arrival], *, may_repair: bool = True) -> None:
     _enter(rows, arrivals)
     arriving_jobs.follow(arrival.change for arrival in arrivals)
     settle(rows)
+    arriving_jobs.end_those_of_deleted_projects()
 
 
 def settle(rows: Rows) -> None:

@@ -194,3 +194,19 @@ def test_the_restore_of_another_project_does_not_hold_up_a_job(desk, laptop):
     assert desk.do("closed_projects") == []
     meet(desk, laptop)
     assert (desk.do("closed_projects"), laptop.do("closed_projects")) == ([], [])
+
+
+@pytest.mark.parametrize("is_restored", [False, True], ids=["running", "restored"])
+def test_if_both_were_deleting_it_neither_keeps_a_job(desk, laptop, is_restored):
+    delete(desk)
+    finish(desk)
+    delete(laptop)
+    laptop.do("tests.support.bulk.work", 1)
+    if is_restored:  # The job then waits for sync, which takes its project away.
+        laptop.do("restore", laptop.do("back_up"))
+
+    exchange(desk, laptop)
+    finish(laptop)
+    meet(desk, laptop)
+
+    assert (desk.do("closed_projects"), laptop.do("closed_projects")) == ([], [])
