@@ -24,7 +24,7 @@ from memory.journal.removals import Removal
 from memory.journal.reversal import Reversal, Skipped, current_row
 from memory.journal.undo import Undone
 from memory.models import Attachment, BulkJob, Change, Event, Folder, Handoff, Project, Record, RowChange, Rule
-from memory.models.journal import CHUNK_TOOL, LAST_CHUNK_TOOL
+from memory.models.journal import CHUNK_TOOL, CLAIM_EVENTS, LAST_CHUNK_TOOL
 from memory.work import safety_copies
 
 CHUNK = 250
@@ -134,7 +134,7 @@ def undo_head(head: Change, *, project: Project, actor: Actor) -> Undone:
         _take_over(head)
         # An undo is the first of its chain if two computers have undone the same, and the other's tie was kept.
         if len(chain) % 2 == 0 or chain[-1].event == Event.UNDO:
-            return _redo(head, chain[-1], actor)
+            return _redo(chain, actor)
         return _begin_undo(head, project, actor)
 
 
@@ -147,18 +147,32 @@ def _take_over(head: Change) -> None:
         raise job.refusal()
 
 
-def _redo(head: Change, origin: Change, actor: Actor) -> Undone:
+def _redo(chain: list[Change], actor: Actor) -> Undone:
+    head, origin = chain[0], chain[-1]
     if actor.is_app:
         raise permissions.would_delete_again(origin)
     project = Project.objects.filter(pk=head.project_id or 0).first()
     if project is None:
         raise Refusal("nothing_to_undo", f"{head.reference} has been deleted since.", "There is no need.")
-    later = Change.objects.filter(pk__gt=origin.pk).without_chunks().of_work()
-    if origin.event == Event.UNDO or RowChange.objects.filter(project=project, change__in=later).exists():
+    if origin.event == Event.UNDO or _has_other_work(project, chain):
         message = f"{project.name} has been worked on since, and that would go too. Nothing was changed."
         raise Refusal("changed_since", message, "If you mean that, delete or clear it anew.")
     receipt = begin(project, Task(origin.event), undoes=head, actor=actor)
     return Undone(receipt, list(receipt.change.rows.all()), [])
+
+
+def _has_other_work(project: Project, chain: list[Change]) -> bool:
+    """Return whether the project has anything that the job, which is the last of this chain of undos, did not meet."""
+    origin = chain[-1]
+    later = Change.objects.filter(pk__gt=origin.pk).without_chunks().exclude(pk__in=[each.pk for each in chain])
+    later = later.exclude(event__in=[*CLAIM_EVENTS, Event.HANDOFF_PICKED_UP])
+    if RowChange.objects.filter(project=project, change__in=later).exists():
+        return True
+    # What was saved here before another computer's job arrived is earlier in the journal, and has outlived that job.
+    if not (origin.merged_at and chunks.of(origin).filter(tool=LAST_CHUNK_TOOL).exists()):
+        return False
+    removed = RowChange.objects.filter(change__in=chunks.of_removal(origin), after__isnull=True).values("uuid")
+    return any(rows.exclude(uuid__in=removed).exists() for rows in (project.records, project.handoffs))
 
 
 def _begin_undo(head: Change, project: Project, actor: Actor) -> Undone:

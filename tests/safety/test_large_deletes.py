@@ -536,6 +536,23 @@ def test_a_redo_is_refused_if_it_would_take_later_work(claude, atlas):
         owner.undo(undone)
 
 
+@pytest.mark.parametrize("how", ["approved", "brought back"])
+def test_a_redo_is_refused_if_it_would_take_a_record_that_came_without_being_logged(claude, atlas, how):
+    item = claude.suggest("decision", "Suggested earlier")
+    claude.memory("delete", "learning 3")
+    cleared = intake.clear(atlas, actor=OWNER).receipt.change
+    bulk.finish()
+    undone = owner.undo(cleared)[0].receipt.change
+    bulk.finish()
+    if how == "approved":
+        owner.approve(item)
+    else:
+        claude.undo("learning 3")
+
+    with pytest.raises(Refusal, match="has been worked on since"):
+        owner.undo(undone)
+
+
 def test_a_link_whose_other_end_was_deleted_meanwhile_comes_back_with_that_end(claude):
     claude.log("todo", "Elsewhere", "Borealis")
     claude.links("add", link_type="depends_on", item_type="todo", item_id=1, **IN_BOREALIS)

@@ -62,7 +62,7 @@ def join(place, code):
 
 
 def undo(code):
-    owner.undo(Change.objects.get(code=code))
+    return owner.undo(Change.objects.get(code=code))[0].receipt.change.code
 
 
 def delete(reference):
@@ -78,7 +78,7 @@ def move(reference, target):
 
 
 def clear(project):
-    intake.clear(projects.find(project, actor=owner.OWNER), actor=owner.OWNER)
+    return intake.clear(projects.find(project, actor=owner.OWNER), actor=owner.OWNER).receipt.change.code
 
 
 def undo_import(item):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from flowstate_site.lib.refusal import Refusal
 from tests.sync.machines import exchange, meet
 
 pytestmark = pytest.mark.long
@@ -210,3 +211,26 @@ def test_if_both_were_deleting_it_neither_keeps_a_job(desk, laptop, is_restored)
     meet(desk, laptop)
 
     assert (desk.do("closed_projects"), laptop.do("closed_projects")) == ([], [])
+
+
+def test_a_redo_is_refused_if_it_would_take_work_that_outlived_the_clearing(desk, laptop):
+    laptop.claude.log("learning", "Mail bounces")
+    cleared = desk.owner.clear("Atlas")
+    finish(desk)
+    meet(desk, laptop)
+    undone = laptop.owner.undo(cleared)
+    finish(laptop)
+
+    with pytest.raises(Refusal, match="has been worked on since"):
+        laptop.owner.undo(undone)
+
+
+def test_another_computers_clearing_is_undone_and_redone(desk, laptop):
+    change = desk.owner.clear("Atlas")
+    finish(desk)
+    meet(desk, laptop)
+
+    for count in (5, 0):
+        change = laptop.owner.undo(change)
+        finish(laptop)
+        assert len(laptop.claude.find("")) == count
