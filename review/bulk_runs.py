@@ -14,6 +14,7 @@ from memory.work import bulk_jobs
 from review import conflicts
 from review.imports import batches
 from review.kinds import merges
+from review.merging import arriving_jobs
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +24,7 @@ LONGEST_PAUSE_SECONDS = 0.11
 
 
 def finish_all(stop: Callable[[], bool] = lambda: False) -> None:
+    arriving_jobs.give_up_overdue()
     for project in BulkJob.objects.exclude(change=None).values_list("project", flat=True):
         finish(project, stop=stop)
 

@@ -8,6 +8,10 @@ from memory.models.journal import Change, RowChange
 from memory.models.projects import Project
 
 TRY_AGAIN, USE_ANOTHER = "Try again in a minute.", "Use another project."
+IF_CUT_OFF = (
+    "If it stays so, `flowstate sync status` says why. "
+    "The project opens after a day without news, or with `flowstate sync leave`."
+)
 
 
 class Counter(models.Model):
@@ -69,9 +73,12 @@ class BulkJob(models.Model):
 
     def refusal(self, **extras: object) -> Refusal:
         message = f"{self}{'' if self.change_id else ' by another computer'}."
-        if self.task == self.Task.DELETE:
-            return Refusal("project_not_found", message, USE_ANOTHER, for_owner=f"{message} {USE_ANOTHER}", **extras)
-        return Refusal("flowstate_unavailable", message, TRY_AGAIN, for_owner=f"{message} {TRY_AGAIN}", **extras)
+        is_delete = self.task == self.Task.DELETE
+        code = "project_not_found" if is_delete else "flowstate_unavailable"
+        step = USE_ANOTHER if is_delete else TRY_AGAIN
+        if not self.change_id:
+            step += f" {IF_CUT_OFF}"
+        return Refusal(code, message, step, for_owner=f"{message} {step}", **extras)
 
     @classmethod
     def check_open(cls, project: int) -> None:

@@ -29,8 +29,6 @@ from memory.work import safety_copies
 
 CHUNK = 250
 """The weight of a chunk's rows, which is about that many records."""
-GIVEN_UP_AFTER = timedelta(days=1)
-"""If no chunk of another computer's job has arrived for this long, the owner may undo it here."""
 TAKEN_BACK = "taken back: "
 """How the tool begins of an undo by which FlowState has ended a job that could not go on. The reason follows."""
 INSTANT = timedelta(microseconds=1)
@@ -142,7 +140,6 @@ def _take_over(head: Change) -> None:
     """End the job that is to be undone, if it is a removal of this computer's, or refuse while any other goes on."""
     jobs = BulkJob.objects.filter(project=head.project_id)
     jobs.filter(change=head).exclude(task=Task.UNDO).delete()
-    jobs.filter(change=None, noted_at__lt=timezone.now() - GIVEN_UP_AFTER).delete()
     if job := jobs.first():
         raise job.refusal()
 

@@ -13,7 +13,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.backups import recovery
 from memory.db import backup_files, seat
-from memory.models import LogPosition, Project
+from memory.models import BulkJob, LogPosition, Project
 from memory.work import projects
 from relay.sync import alignment, cards, carriers, membership, moves, rounds, sending, set_aside
 from relay.sync.alignment import Alignment
@@ -26,7 +26,7 @@ from relay.sync.moves import Moves
 from relay.sync.receiving import Reader
 from relay.sync.rounds import Progress, Report
 from relay.sync.segments import Store
-from review.merging import baseline
+from review.merging import arriving_jobs, baseline
 
 UNCHANGED = "Nothing was changed."
 
@@ -119,21 +119,28 @@ def join(
         return Joined(rounds.run_in_turn(own, on_progress), made, safety_copy)
 
 
-def leave() -> str:
-    """Stop syncing, and keep the memory. Return why the others could not be told, or "" if they were."""
+def leave() -> list[str]:
+    """Stop syncing, and keep the memory. Return a warning for each thing that is left unfinished."""
     with rounds.turn():
         if not membership.is_set_up():
             membership.require()
-        untold = ""
+        warnings = []
         try:
             own = membership.require()
             if not own.is_a_copy and own.id not in own.removed:
                 own.me.has_left = True
                 rounds.run_in_turn(own)
         except Refusal as refusal:
-            untold = refusal.message
+            warnings.append(f"The others were not told, and may lack this computer's last changes. {refusal.message}")
+        cut_off = BulkJob.objects.filter(change=None)
+        warnings += [
+            f"Project #{job.project_id} was {job.get_task_display()} by another computer, and only part of that has "
+            "arrived. It is open again. Undo that in its history to get back what has gone."
+            for job in cut_off.exclude(task=BulkJob.Task.UNDO)
+        ]
+        arriving_jobs.give_up(cut_off)
         _end()
-        return untold
+        return warnings
 
 
 def find(own: Membership, typed: str) -> Computer:

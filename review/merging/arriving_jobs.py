@@ -1,15 +1,21 @@
 """Bulk jobs whose chunks arrive by a merge: another computer's or, after a restore, this one's own."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from flowstate_site.lib.db import locks
 from memory.journal import chunks
 from memory.models import BulkJob, Change, Project
 from memory.models.journal import LAST_CHUNK_TOOL
 from memory.work import bulk_jobs
 from review import steps
+
+GIVEN_UP_AFTER = timedelta(days=1)
+"""How long a project stays closed for a chunk that does not come. `BulkJob.refusal` names this time."""
 
 
 def follow(changes: Iterable[Change]) -> None:
@@ -35,7 +41,7 @@ def end_those_of_deleted_projects() -> None:
 def resume_own() -> None:
     """Take up the jobs that a restore has cut off. Call it once this computer has read all of its own log."""
     for job in BulkJob.objects.all():
-        newest = Change.objects.chunks().filter(project=job.project_id, merged_at__isnull=False).order_by("pk").last()
+        newest = _newest_chunk(job)
         if job.change and bulk_jobs.waits_for_sync(job):
             _resume(job, job.change)
         elif not job.change and newest and newest.window == bulk_jobs.this_computer():
@@ -54,6 +60,34 @@ def _resume(job: BulkJob, head: Change) -> None:
         BulkJob.objects.create(
             project_id=job.project_id, change=head, task=task, noted_at=bulk_jobs.since_last_restore()
         )
+
+
+def give_up_overdue() -> None:
+    overdue = BulkJob.objects.filter(change=None, noted_at__lt=timezone.now() - GIVEN_UP_AFTER)
+    if overdue.exists():  # The service asks every second, and must not take the write lock for that.
+        give_up(overdue)
+
+
+@locks.atomic_with(locks.EVERYTHING)
+def give_up(jobs: QuerySet[BulkJob]) -> None:
+    """Stop waiting for the rest of these jobs of other computers.
+
+    An undo is finished here, since this journal has all that it puts back. A removal is not, since it might take work
+    that its owner never saw. Its project opens as it is, and the undo of its head brings back what has gone.
+    """
+    for job in jobs.all():
+        newest = _newest_chunk(job)
+        head = chunks.head_of(newest) if newest else None
+        has_own = BulkJob.objects.filter(project=job.project_id).exclude(change=None).exists()
+        if job.task == BulkJob.Task.UNDO and head and head.undoes and not (head.is_chunk or has_own):
+            job.change = head
+            job.save()
+        else:
+            job.delete()
+
+
+def _newest_chunk(job: BulkJob) -> Change | None:
+    return Change.objects.chunks().filter(project=job.project_id, merged_at__isnull=False).order_by("pk").last()
 
 
 def _has_ended(head: Change) -> bool:

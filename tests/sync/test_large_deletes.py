@@ -1,5 +1,7 @@
 """A project that is deleted in chunks, and the other computers."""
 
+import shutil
+
 import pytest
 
 from flowstate_site.lib.refusal import Refusal
@@ -234,3 +236,66 @@ def test_another_computers_clearing_is_undone_and_redone(desk, laptop):
         change = laptop.owner.undo(change)
         finish(laptop)
         assert len(laptop.claude.find("")) == count
+
+
+@pytest.fixture(params=["leaving", "waiting a day"])
+def give_up(request, laptop, place):
+    def lose_the_folder_and_give_up():
+        shutil.rmtree(place)
+        finish(laptop)
+        assert "`flowstate sync leave`" in laptop.claude.call("search", project="Atlas")["next"]
+        if request.param == "leaving":
+            laptop.sync("leave")
+        else:
+            laptop.skew = 25 * 3600
+        finish(laptop)
+
+    return lose_the_folder_and_give_up
+
+
+def test_a_clearing_that_is_cut_off_opens_and_can_be_undone(desk, laptop, give_up):
+    before = laptop.memory()["rows"]
+    cleared = desk.owner.clear("Atlas")
+    finish(desk)
+    desk.sync()
+    laptop.do("sync_until_cut_off", 2)
+
+    give_up()
+
+    assert laptop.do("closed_projects") == []
+    laptop.owner.undo(cleared)
+    finish(laptop)
+    assert laptop.memory()["rows"] == before
+
+
+def test_an_undo_that_is_cut_off_is_finished_here(desk, laptop, give_up):
+    before = laptop.memory()["rows"]
+    deleted = delete(desk)
+    finish(desk)
+    meet(desk, laptop)
+    desk.owner.undo(deleted)
+    finish(desk)
+    desk.sync()
+    laptop.do("sync_until_cut_off", 2)
+
+    give_up()
+
+    assert (laptop.memory()["rows"], laptop.do("closed_projects")) == (before, [])
+
+
+def test_the_rest_of_an_undo_that_was_finished_here_may_still_arrive(desk, laptop):
+    before = laptop.memory()["rows"]
+    deleted = delete(desk)
+    finish(desk)
+    meet(desk, laptop)
+    desk.owner.undo(deleted)
+    finish(desk)
+    desk.sync()
+    laptop.do("sync_until_cut_off", 2)
+    laptop.skew = 25 * 3600
+    finish(laptop)
+    assert laptop.do("closed_projects") == []
+
+    meet(desk, laptop)
+
+    assert (desk.memory()["rows"], desk.do("closed_projects"), laptop.do("closed_projects")) == (before, [], [])

@@ -135,8 +135,8 @@ class Command(base.Command):
         self.tell(joined.report)
 
     def leave(self, **flags: Any) -> None:
-        if untold := group.leave():
-            self.warn(f"The others were not told, and may lack this computer's last changes. {untold}")
+        for warning in group.leave():
+            self.warn(warning)
         self.say("This computer no longer syncs, and keeps its memory. Joining again takes the code from another.")
 
     def remove(self, *, computer: str, **flags: Any) -> None:
