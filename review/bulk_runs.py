@@ -24,9 +24,17 @@ LONGEST_PAUSE_SECONDS = 0.11
 
 
 def finish_all(stop: Callable[[], bool] = lambda: False) -> None:
+    """Finish every job that can go on. The first fault is raised only once all have had their turn."""
     arriving_jobs.give_up_overdue()
-    for project in BulkJob.objects.exclude(change=None).values_list("project", flat=True):
-        finish(project, stop=stop)
+    faults = []
+    for project in BulkJob.objects.exclude(change=None).order_by("pk").values_list("project", flat=True):
+        try:
+            finish(project, stop=stop)
+        except Exception as fault:  # noqa: BLE001
+            logger.warning("The job of project #%s has failed (%s).", project, type(fault).__name__)
+            faults.append(fault)
+    if faults:
+        raise faults[0]
 
 
 def finish(

@@ -14,7 +14,7 @@ from identity.actor import Actor
 from memory.backups import recovery
 from memory.db import backup_files, seat
 from memory.models import BulkJob, LogPosition, Project
-from memory.work import projects
+from memory.work import bulk_jobs, projects
 from relay.sync import alignment, cards, carriers, membership, moves, rounds, sending, set_aside
 from relay.sync.alignment import Alignment
 from relay.sync.cards import Cards
@@ -26,6 +26,7 @@ from relay.sync.moves import Moves
 from relay.sync.receiving import Reader
 from relay.sync.rounds import Progress, Report
 from relay.sync.segments import Store
+from review import bulk_runs
 from review.merging import arriving_jobs, baseline
 
 UNCHANGED = "Nothing was changed."
@@ -51,12 +52,14 @@ def set_up(place: str, kept_out: Collection[Project] = ()) -> Report:
                 f"Other computers sync through {own.shown_place} already, or once did. {UNCHANGED}",
                 f"Run `flowstate sync join PLACE` to join them. If none is left, delete the {ours} to start anew.",
             )
+        bulk_runs.finish_all()
         projects.everywhere()  # Made later, it would get another id on each computer.
         private_files.remove_tree(seat.sync_folder() / "segments")
         own.me.seat = seat.SEATS[0]
         with rounds.between_imports():
             baseline.complete_all()
             with transaction.atomic():
+                _check_no_job_runs()
                 _begin(own)
         try:
             return rounds.run_in_turn(own)
@@ -101,6 +104,7 @@ def join(
             store = _fetch_all(own, Path(folder, "segments"))
             _succeed(membership.load(), own)
             own.me.seat = rounds.free_seat(own)
+            bulk_runs.finish_all()
             baseline.complete_all()
             aligned = Alignment(own, store)
             safety_copy = None
@@ -110,6 +114,7 @@ def join(
             private_files.remove_tree(seat.sync_folder() / "segments")
             store.folder.rename(seat.sync_folder() / "segments")
         with rounds.between_imports(), transaction.atomic():
+            _check_no_job_runs()
             made = aligned.moves()
             moves.carry_out(made)
             set_aside.note_join(made)
@@ -132,6 +137,10 @@ def leave() -> list[str]:
                 rounds.run_in_turn(own)
         except Refusal as refusal:
             warnings.append(f"The others were not told, and may lack this computer's last changes. {refusal.message}")
+        warnings += [
+            f"{job} here. The others will not get that, nor the changes since it began."
+            for job in BulkJob.objects.exclude(change=None)
+        ]
         cut_off = BulkJob.objects.filter(change=None)
         warnings += [
             f"Project #{job.project_id} was {job.get_task_display()} by another computer, and only part of that has "
@@ -212,6 +221,12 @@ def _new_membership(place: str, key: bytes | None, kept_out: Collection[Project]
         own.keep_out([*own.kept_out, *(project.uuid for project in kept_out)])
     own.restores_seen = list(sending.copies_before_restores())
     return own
+
+
+def _check_no_job_runs() -> None:
+    """Refuse if a bulk job has begun in the last moment. The others would get only what it has not removed yet."""
+    if job := bulk_jobs.running():
+        raise Refusal("sync_failed", f"{job}. {UNCHANGED}", "Try again in a minute.")
 
 
 def _begin(own: Membership) -> None:

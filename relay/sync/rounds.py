@@ -17,7 +17,7 @@ from flowstate_site.lib.db import locks
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import this_machine
 from memory.db import seat
-from memory.models import Change, LogPosition
+from memory.models import BulkJob, Change, LogPosition
 from memory.work import ties_elsewhere
 from relay.sync import alignment, membership, moves, receiving, sending, set_aside, status, upkeep
 from relay.sync.alignment import Alignment
@@ -186,8 +186,18 @@ def _receive_and_send(own: Membership, exchange: Exchange, report: Report, on_pr
         report.sent += sending.send_withheld(own, store)
         own.may_send_withheld = False
     report.sent += sending.send(own, store)
+    report.waiting += held_up_by_jobs()
     if not report.waiting:
         set_aside.forget_join_once_known(own)
+
+
+def held_up_by_jobs() -> list[str]:
+    """Name this computer's bulk jobs. Until they have ended, later changes are not sent, and none are taken in."""
+    return [
+        f"Waiting for project #{job.project_id}, which is {job.get_task_display()} here. Sync goes on once FlowState "
+        "has finished that in the background. If it does not, see `flowstate status` and logs/flowstate.log."
+        for job in BulkJob.objects.exclude(change=None)
+    ]
 
 
 def check_may_sync(own: Membership) -> None:

@@ -228,6 +228,24 @@ def test_a_full_disk_half_way_leaves_it_closed_and_the_next_try_finishes(claude,
     assert replayed() == journaled()
 
 
+def test_a_job_that_keeps_failing_holds_up_no_other(claude, atlas, monkeypatch):
+    def fail_for_atlas(job):
+        if job.project_id == atlas.pk:
+            raise DatabaseError
+        return next_chunk(job)
+
+    next_chunk = bulk_jobs.next_chunk
+    monkeypatch.setattr(bulk_jobs, "next_chunk", fail_for_atlas)
+    delete(claude)
+    owner.delete_project("Borealis")
+    assert BulkJob.objects.count() == 2
+
+    with pytest.raises(DatabaseError):
+        bulk.finish()
+
+    assert [job.project_id for job in BulkJob.objects.all()] == [atlas.pk]
+
+
 def test_the_safety_copy_has_it_all_before_the_first_row_goes(claude, folder, monkeypatch):
     before = journaled()
     copy = folder / "backups" / delete(claude)["safety_copy"]

@@ -299,3 +299,43 @@ def test_the_rest_of_an_undo_that_was_finished_here_may_still_arrive(desk, lapto
     meet(desk, laptop)
 
     assert (desk.memory()["rows"], desk.do("closed_projects"), laptop.do("closed_projects")) == (before, [], [])
+
+
+def test_sync_says_which_job_holds_it_up(desk):
+    delete(desk)
+
+    assert "Waiting for project #1, which is being deleted here." in desk.sync()
+    assert "The others will not get that" in desk.sync("leave")
+
+
+def test_setting_up_sync_finishes_a_delete_first_and_sends_all_of_it(new_machine, tmp_path):
+    first, second = new_machine("first"), new_machine("second")
+    first.do("tests.support.bulk.shrink")
+    first.claude.create_project("Atlas")
+    for number in range(10):
+        first.claude.log("learning", f"Note {number}")
+    deleted = delete(first)
+    first.do("tests.support.bulk.work", 1)
+
+    first.sync("setup", tmp_path / "Shared")
+    second.join(tmp_path / "Shared", first.code())
+
+    assert second.row("project #1") is None
+    second.owner.undo(deleted)
+    finish(second)
+    assert second.claude.ok("search", project="Atlas")["total"] == 10
+
+
+def test_joining_finishes_a_clearing_first(new_machine, desk, place):
+    office = new_machine("office")
+    office.do("tests.support.bulk.shrink")
+    office.claude.create_project("Borealis")
+    for number in range(6):
+        office.claude.log("learning", f"Note {number}", "Borealis")
+    office.owner.clear("Borealis")
+    office.do("tests.support.bulk.work", 1)
+
+    office.join(place, desk.code())
+    meet(desk, office)
+
+    assert (desk.claude.find("", project="Borealis"), office.do("closed_projects")) == ([], [])
