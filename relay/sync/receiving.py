@@ -26,10 +26,11 @@ class JobHasBegunError(Exception):
 
 
 class Reader:
-    """Reads all logs as one, in the order of their clocks."""
+    """Reads all logs as one, in the order of their clocks. With `up_to`, it reads only so many lines of each."""
 
-    def __init__(self, store: Store, taken: dict[str, int]) -> None:
+    def __init__(self, store: Store, taken: dict[str, int], up_to: dict[str, int] | None = None) -> None:
         self.taken = dict(taken)
+        self._up_to = up_to
         self._logs = {log: store.lines_after(log, taken.get(log, 0)) for log in store.lengths()}
         self._next = {log: line for log, lines in self._logs.items() if (line := next(lines, None)) is not None}
 
@@ -60,6 +61,7 @@ class Reader:
         return [
             log
             for log, line in self._next.items()
+            if self._up_to is None or self.taken.get(log, 0) < self._up_to.get(log, 0)
             if all(self.taken.get(other, 0) >= length for other, length in line.get("needs", {}).items())
         ]
 
@@ -70,6 +72,16 @@ def weight(line: Line) -> int:
 
 def positions() -> dict[str, int]:
     return dict(LogPosition.objects.values_list("log", "taken"))
+
+
+def as_seen_by(log: str, store: Store) -> Reader:
+    """Return a reader of what is left of this log, and of as much of the others as its writer had read."""
+    taken = positions()
+    up_to = {log: store.lengths().get(log, 0)}
+    for line in store.lines_after(log, taken.get(log, 0)):
+        for other, length in line.get("needs", {}).items():
+            up_to[other] = max(length, up_to.get(other, 0))
+    return Reader(store, taken, up_to)
 
 
 def receive(reader: Reader, on_progress: Callable[[int], object]) -> tuple[int, int]:

@@ -175,13 +175,14 @@ def _receive_and_send(own: Membership, exchange: Exchange, report: Report, on_pr
     sending.send_what_restores_replaced(own, store)
     if not LogPosition.objects.filter(log=own.id).exclude(sent_up_to=None).exists():
         _adopt_database(own, store)
-    reader = Reader(store, receiving.positions())
-    received, asked = receiving.receive(reader, on_progress)
-    report.received += received
-    report.asked += asked
-    report.waiting = waiting_for(own, reader, exchange)
-    if receiving.positions().get(own.id, 0) >= own.lines_written:
+    # After a restore, a job that was cut off has to be taken up before any work comes in that it has not met.
+    if _is_behind_own_log(own):
+        _receive(receiving.as_seen_by(own.id, store), report, on_progress)
+    if not _is_behind_own_log(own):
         arriving_jobs.resume_own()
+    reader = Reader(store, receiving.positions())
+    _receive(reader, report, on_progress)
+    report.waiting = waiting_for(own, reader, exchange)
     if own.may_send_withheld:
         report.sent += sending.send_withheld(own, store)
         own.may_send_withheld = False
@@ -189,6 +190,16 @@ def _receive_and_send(own: Membership, exchange: Exchange, report: Report, on_pr
     report.waiting += held_up_by_jobs()
     if not report.waiting:
         set_aside.forget_join_once_known(own)
+
+
+def _is_behind_own_log(own: Membership) -> bool:
+    return receiving.positions().get(own.id, 0) < own.lines_written
+
+
+def _receive(reader: Reader, report: Report, on_progress: Progress) -> None:
+    received, asked = receiving.receive(reader, on_progress)
+    report.received += received
+    report.asked += asked
 
 
 def held_up_by_jobs() -> list[str]:

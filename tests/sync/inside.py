@@ -145,7 +145,7 @@ def sync_until_cut_off(lines):
 
 def sync_while_a_clearing_begins(project):
     """Begin it at the last moment, when the lines have been read and are about to be merged."""
-    with mock.patch.object(receiving.set_aside, "before_merging", lambda lines: clear(project)):
+    with mock.patch.object(receiving.set_aside, "before_merging", side_effect=lambda lines: clear(project)):
         return command("sync")
 
 

@@ -205,10 +205,11 @@ def test_if_both_were_deleting_it_neither_keeps_a_job(desk, laptop, is_restored)
     finish(desk)
     delete(laptop)
     laptop.do("tests.support.bulk.work", 1)
-    if is_restored:  # The job then waits for sync, which takes its project away.
+    if is_restored:  # That sends the half of the job that is done.
         laptop.do("restore", laptop.do("back_up"))
 
     exchange(desk, laptop)
+    assert desk.do("closed_projects") == []
     finish(laptop)
     meet(desk, laptop)
 
@@ -339,3 +340,19 @@ def test_joining_finishes_a_clearing_first(new_machine, desk, place):
     meet(desk, office)
 
     assert (desk.claude.find("", project="Borealis"), office.do("closed_projects")) == ([], [])
+
+
+@pytest.mark.parametrize("is_from_half_way", [False, True], ids=["before", "half-way"])
+def test_a_clearing_that_a_restore_has_cut_off_takes_no_work_that_came_since(desk, laptop, is_from_half_way):
+    laptop.owner.log("learning", "Mail bounces")
+    laptop.sync()
+    backup = None if is_from_half_way else desk.do("back_up")
+    desk.owner.clear("Atlas")
+    desk.do("tests.support.bulk.work", 1)
+
+    desk.do("restore", backup or desk.do("back_up"))
+    desk.sync()
+    finish(desk)
+    meet(desk, laptop)
+
+    assert desk.claude.find("") == ["Mail bounces"]
