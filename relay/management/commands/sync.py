@@ -48,6 +48,9 @@ class Command(base.Command):
         that a new computer has just joined with, that computer saves its own part as `backups/set-aside-….jsonl`, and
         says so. `flowstate import` brings that back.
 
+        While a large project is being deleted, cleared or put back here, sync waits. On another computer that project
+        is closed until all of it has arrived. If the rest does not come, it opens after a day, or when you leave sync.
+
         The other computers' changes to a project that you keep out still arrive here. To take back what was sent,
         delete the project and erase it.
     """
