@@ -12,7 +12,7 @@ from flowstate_site.lib import digests, home, private_files
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.git import checkouts, moved_repositories
-from memory.models import Project
+from memory.models import BulkJob, Project
 from memory.work import ties
 
 
@@ -27,11 +27,13 @@ class Place(NamedTuple):
         return self.project
 
 
-def find(actor: Actor) -> Place:
+def find(actor: Actor, *, even_if_closed: bool = False) -> Place:
     """Return the place that the working folder is in: the top of what is tied, or else of the repository."""
     if not (working := home.working_folder()):
         raise Refusal("bad_request", "The working folder has been deleted.", "Go to the project's folder.")
-    tie = ties.locate(working, actor=actor)
+    tie = ties.locate_even_if_closed(working, actor=actor)
+    if tie and not even_if_closed:
+        BulkJob.check_open(tie.project_id)
     nearest, *_ = checkouts.ancestry(Path(working))
     if nearest.checkout:
         top = nearest.checkout.root / (tie.subfolder if tie else "")

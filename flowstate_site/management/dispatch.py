@@ -33,6 +33,8 @@ def run(name: str, arguments: list[str]) -> None:
     if not is_ours(known[module]) and module not in WITHOUT_DATABASE and not {"-h", "--help"} & set(arguments):
         database.prepare()
     command = load(name)
+    if module != "sync":  # A round may tell of a job's undo on another computer.
+        _let_finish_left_jobs(command)
     with escaping_refusals():
         try:
             command.run_from_argv(["flowstate", name, *arguments])
@@ -42,6 +44,22 @@ def run(name: str, arguments: list[str]) -> None:
             raise
     if module != "sync":
         _have_writes_synced(command)
+
+
+def _let_finish_left_jobs(command: management.BaseCommand) -> None:
+    from memory.management import base  # These need Django set up.
+    from memory.models import BulkJob
+
+    if not isinstance(command, base.Command):
+        return
+
+    def finish() -> None:
+        if BulkJob.objects.exists():
+            from review.management import left_jobs  # It loads all of review, which most commands do without.
+
+            left_jobs.finish(command.warn)
+
+    command.finish_left_jobs = finish
 
 
 def _have_writes_synced(command: management.BaseCommand) -> None:

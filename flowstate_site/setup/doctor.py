@@ -25,7 +25,7 @@ from memory.chats import status as chat_status
 from memory.chats.following import FOLLOWER, ROUND_SECONDS
 from memory.db import backup_files, database, job_results, loss, offsite_state, seat
 from memory.guards import published
-from memory.models import Folder, Project, Record
+from memory.models import BulkJob, Folder, Project, Record
 from memory.recall.meaning import current, files
 from memory.work import ties
 from memory.work.ties import Tie
@@ -33,6 +33,7 @@ from relay.device import at_login, status, transparency
 from relay.device import state as relay_state
 from relay.sync import status as sync_status
 from review.imports.flowstate2 import discovery
+from review.management import left_jobs
 
 
 def everything() -> Findings:
@@ -60,6 +61,7 @@ def _all_checks() -> Findings:
     yield from _run_check("Sync", _sync)
     # Starting an app's server would put a new, empty database in the place of a missing one.
     if all(finding.level is Level.OK for finding in of_database):
+        yield from _run_check("Projects", _bulk_jobs)
         yield from _run_check("Older memory", _older_memory)
         yield from _run_check("Folders", _folders)
         yield from _run_check("Guards", guard_check.findings)
@@ -79,6 +81,11 @@ def connection(client: Client) -> Findings:
 
     for finding in _run_check(client.title, check):
         yield finding._replace(fix=finding.fix.replace("flowstate setup", client.setup_command))
+
+
+def _bulk_jobs() -> Findings:
+    for job in BulkJob.objects.order_by("project"):
+        yield Finding(Level.NOTE, "Projects", f"{job}, and is closed until that is done.", left_jobs.advice(job))
 
 
 def _older_memory() -> Findings:

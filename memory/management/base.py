@@ -3,9 +3,11 @@
 import argparse
 import re
 import traceback
+from collections.abc import Callable
 from typing import Any
 
 from flowstate_site.lib import base_command, terminal
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.db import database
@@ -23,6 +25,13 @@ def number(text: str) -> int:
 
 
 class Command(base_command.Command):
+    finish_left_jobs: Callable[[], None] | None = None
+    """The command line sets this. The service does not, since it has a thread for those jobs."""
+
+    def needs_whole_projects(self, flags: dict[str, Any]) -> bool:
+        """Return whether a delete, clearing or undo that was interrupted is finished before this call."""
+        return self.group not in (Group.SERVICE, Group.REMOTE)
+
     def run_from_argv(self, argv: list[str]) -> None:
         super().run_from_argv(self.replace_surrogates(argv))
 
@@ -33,6 +42,8 @@ class Command(base_command.Command):
     def execute(self, *args: Any, **options: Any) -> Any:
         database.prepare()
         try:
+            if self.finish_left_jobs and self.needs_whole_projects(options):
+                self.finish_left_jobs()
             return super().execute(*args, **options)
         except (OSError, KeyboardInterrupt, Refusal) as error:  # A broken pipe is a plain OSError on Windows.
             # The traceback would keep a half-read query alive until Django has closed the database under it.

@@ -60,7 +60,7 @@ class MemoryCommand(base.Command):
     def project_to_read(self, flags: dict[str, Any]) -> Project:
         if (name := flags["name"] or flags["project"]) is not None:
             return self.find_project(name, READ_ONLY_ACTOR)
-        if tie := ties_elsewhere.locate(self.working_folder(), actor=READ_ONLY_ACTOR):
+        if tie := ties_elsewhere.locate_or_refuse(self.working_folder(), actor=READ_ONLY_ACTOR):
             return tie.project
         unknown = projects.not_found("", actor=READ_ONLY_ACTOR)
         message = "No project was named, and none is tied to this folder by `flowstate projects bind NAME`."

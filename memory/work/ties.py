@@ -51,10 +51,13 @@ def _as_ties(rows: Sequence[Folder], places: Sequence[Place]) -> list[Tie]:
 
 def locate(folder: str, *, actor: Actor) -> Folder | None:
     """Return the tie that the folder falls under, if the actor may see it."""
+    tie = locate_even_if_closed(folder, actor=actor)
+    return None if tie is None or tie.project_id in closed_projects.load() else tie
+
+
+def locate_even_if_closed(folder: str, *, actor: Actor) -> Folder | None:
     tie, reaches_folder = nearest(folder, actor=actor)
-    if not (tie and reaches_folder and actor.may_see(tie.project.uuid)):
-        return None
-    return None if tie.project_id in closed_projects.load() else tie
+    return tie if tie and reaches_folder and actor.may_see(tie.project.uuid) else None
 
 
 def nearest(folder: str, *, actor: Actor) -> tuple[Folder | None, bool]:

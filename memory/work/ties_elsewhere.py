@@ -16,7 +16,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
 from memory.db import seat
 from memory.git import checkouts, paths
-from memory.models import Folder, Project, RowChange
+from memory.models import BulkJob, Folder, Project, RowChange
 from memory.work import folders, ties
 
 Repository = tuple[str, str, str]
@@ -40,6 +40,14 @@ def locate(folder: str, *, actor: Actor) -> Folder | None:
     """Return the tie that the folder falls under, here or by what the other computers have told."""
     adopt(folder, actor=actor)
     return ties.locate(folder, actor=actor)
+
+
+def locate_or_refuse(folder: str, *, actor: Actor) -> Folder | None:
+    """Do as `locate` does, but refuse if the project is closed. A person must not be told that there is no tie."""
+    adopt(folder, actor=actor)
+    if tie := ties.locate_even_if_closed(folder, actor=actor):
+        BulkJob.check_open(tie.project_id)
+    return tie
 
 
 def adopt(folder: str, *, actor: Actor) -> None:

@@ -19,7 +19,7 @@ from memory import journal
 from memory.git import paths
 from memory.management import everyday
 from memory.management.everyday import READ_ONLY_ACTOR
-from memory.models import Folder, Kind, Project, Record
+from memory.models import BulkJob, Folder, Kind, Project, Record
 from memory.text import names
 from memory.text.limits import one_line
 from memory.work import folders, projects, ties
@@ -84,6 +84,7 @@ class Command(everyday.MemoryCommand):
         else:
             hint = "There are no projects. `flowstate projects create NAME .` makes one for this folder."
             self.print_table(["Id", "Project", "Status", "Todos", "Problems", "Folders"], lines, if_empty=hint)
+            self.say(*(f"{job}, and is left out meanwhile." for job in BulkJob.objects.order_by("project")))
 
     def create(self, *, name: str, folder: str | None, description: str, subfolder: bool, **flags: Any) -> None:
         path = self.absolute_folder(folder)

@@ -87,7 +87,7 @@ class Command(CountedCommand):
         raise Refusal("bad_request", "That is no path on this computer.", "Write it from the root.")
 
     def project_at(self, path: Path) -> Project:
-        if tie := ties_elsewhere.locate(str(path), actor=READ_ONLY_ACTOR):
+        if tie := ties_elsewhere.locate_or_refuse(str(path), actor=READ_ONLY_ACTOR):
             return tie.project
         raise Refusal("project_required", f"{path} is in no project's folder.", "Give --project NAME.")
 

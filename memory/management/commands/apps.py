@@ -23,6 +23,9 @@ class Command(base.Command):
     and also stops other apps that use the same key. Its hooks still bring it records.
     """
 
+    def needs_whole_projects(self, flags: dict[str, Any]) -> bool:
+        return False  # Pausing an app must not wait for the delete that it has begun.
+
     def add_arguments(self, parser: CommandParser) -> None:
         subcommands = Subcommands(parser, default="list")
         subcommands.add("list", self.list_apps, "List the apps that have called, and whether each may write.")

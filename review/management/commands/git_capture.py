@@ -101,6 +101,6 @@ class Command(base.Command):
             pauses.check(actor)
         if name is not None:
             return self.find_project(name, actor)
-        if tie := ties_elsewhere.locate(str(expand_user(repo or ".").absolute()), actor=actor):
+        if tie := ties_elsewhere.locate_or_refuse(str(expand_user(repo or ".").absolute()), actor=actor):
             return tie.project
         raise self.unknown_project(projects.not_found("", actor=actor))

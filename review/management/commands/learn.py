@@ -77,7 +77,7 @@ class Command(base.Command):
             )
 
     def tied_project(self, actor: Actor) -> Project:
-        if tie := ties_elsewhere.locate(home.working_folder(), actor=actor):
+        if tie := ties_elsewhere.locate_or_refuse(home.working_folder(), actor=actor):
             return tie.project
         unknown = projects.not_found("", actor=actor)
         message = "No project was named with --project, and none is tied to this folder."

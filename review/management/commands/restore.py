@@ -11,6 +11,7 @@ from memory.db import database, job_results, schema
 from memory.models import Attachment, Project
 from memory.work import restores
 from review import conflicts, restore_preview
+from review.management import left_jobs
 from review.management import restoring as base
 
 
@@ -44,6 +45,7 @@ class Command(base.Command):
 
     def restore_project(self, path: Path, name: str, *, yes: bool) -> None:
         database.prepare()
+        left_jobs.finish(self.warn)
         with restoring.opened_for_project(path) as backup:
             then = restores.find_project(name, backup.database)
             losses = partial(restore_preview.project_losses, then, backup.database)

@@ -13,10 +13,10 @@ from identity import command_line
 from identity.actor import Actor
 from memory.management import everyday
 from memory.management.everyday import READ_ONLY_ACTOR
-from memory.models import Kind, Project, Record
+from memory.models import BulkJob, Kind, Project, Record
 from memory.work import deletes
 from review import intake
-from review.management.base import finish_bulk_job
+from review.management.base import SKIPS_SHOWN, finish_bulk_job
 
 
 class Command(everyday.MemoryCommand):
@@ -31,6 +31,9 @@ class Command(everyday.MemoryCommand):
         search.add_argument("words", nargs="+", metavar="QUERY")
         clear = subcommands.add("clear", self.clear, "Remove the records and handoffs, after a safety copy.")
         clear.add_argument("--undo", action="store_true", help="bring back what the last one removed")
+
+    def needs_whole_projects(self, flags: dict[str, Any]) -> bool:
+        return not flags.get("undo")  # There is no point in removing the rest only to bring it back.
 
     def search(self, *, words: list[str], as_json: bool, **flags: Any) -> None:
         project = place.find(READ_ONLY_ACTOR).tied_project()
@@ -50,7 +53,7 @@ class Command(everyday.MemoryCommand):
         self.print_table(["Kind", "Records", "Open"], rows)
 
     def clear(self, *, undo: bool, **flags: Any) -> None:
-        project = place.find(READ_ONLY_ACTOR).tied_project()
+        project = place.find(READ_ONLY_ACTOR, even_if_closed=undo).tied_project()
         actor = command_line.owner("memory")
         if undo:
             self.undo_clear(project, actor)
@@ -69,12 +72,18 @@ class Command(everyday.MemoryCommand):
         )
 
     def undo_clear(self, project: Project, actor: Actor) -> None:
-        if (cleared := deletes.last_clearing(project)) is None:
+        job = BulkJob.objects.filter(project=project, task=BulkJob.Task.UNDO).first()
+        if job and job.change:  # An earlier call was interrupted.
+            left = finish_bulk_job(job.change)
+        elif cleared := deletes.last_clearing(project):
+            done, _ = intake.undo_change(cleared, project=project, actor=actor)
+            left = [*done.skipped, *finish_bulk_job(done.receipt.change)]
+        else:
+            BulkJob.check_open(project.pk)
             raise Refusal(
                 "nothing_to_undo", f"{project.name} has not been cleared, or is back.", "Nothing was changed."
             )
-        done, _ = intake.undo_change(cleared, project=project, actor=actor)
-        left = [*done.skipped, *finish_bulk_job(done.receipt.change)]
+        BulkJob.check_open(project.pk)  # A job that a restore has brought back waits for a sync.
         self.say(f"It is back: {project.name} has {project.records.count():,} records.")
-        for skipped in left[:10]:
+        for skipped in left[:SKIPS_SHOWN]:
             self.say(f"  Not all of {skipped.row.reference}: {skipped.why}.")
