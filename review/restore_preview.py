@@ -12,7 +12,7 @@ from memory.backups import differences, restoring
 from memory.backups.differences import Difference, Since
 from memory.backups.restoring import Restored
 from memory.db import database, location, schema, seat
-from memory.models import Alert, Project, Rule
+from memory.models import Alert, BulkJob, Project, Rule
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.text.counts import describe_counts
 from memory.text.limits import one_line
@@ -72,7 +72,8 @@ def about_sync_of_project() -> str:
 
 def aftermath(done: Restored) -> list[str]:
     """Return what the owner has to know once a backup is restored."""
-    carried, lines = done.carried, []
+    carried = done.carried
+    lines = [_about_job(job) for job in done.jobs]
     syncs = done.is_live and seat.current() is not None
     if syncs:
         lines.append(
@@ -90,6 +91,15 @@ def aftermath(done: Restored) -> list[str]:
     if carried.left_out:
         lines.append(f"Today's sign-ins stay, and these of the backup do not work: {', '.join(carried.left_out)}.")
     return lines
+
+
+def _about_job(job: BulkJob) -> str:
+    state = f"Project #{job.project_id} was {job.get_task_display()} when the backup was made, and is closed in it."
+    if not job.change_id:
+        return f"{state} Another computer was doing that, and only a sync brings the rest. An earlier backup may do."
+    if job.task == BulkJob.Task.UNDO:
+        return f"{state} FlowState finishes that when this memory is next used."
+    return f"{state} FlowState finishes that when this memory is next used, and it can still be undone."
 
 
 def loses_a_guard(losses: list[str]) -> bool:

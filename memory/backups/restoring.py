@@ -39,7 +39,7 @@ from memory.db import (
     seals,
 )
 from memory.db.preserved import Carried
-from memory.models import Change, Event, Record
+from memory.models import BulkJob, Change, Event, Record
 
 LOCK_SECONDS = 30
 
@@ -50,6 +50,8 @@ class Restored(NamedTuple):
     replaced: Path | None = None
     """The copy of what the restore has replaced."""
     carried: Carried = Carried()
+    jobs: tuple[BulkJob, ...] = ()
+    """These were under way when the backup was made, so it has only part of their projects."""
 
     @property
     def is_live(self) -> bool:
@@ -109,10 +111,12 @@ def restore(
     if is_postgres():
         database.prepare()
     with opened(path, target) as backup:
+        with schema.using(backup.database):
+            jobs = tuple(BulkJob.objects.order_by("project"))
         if target != live:
-            return _to_new_file(backup, target)
+            return _to_new_file(backup, target)._replace(jobs=jobs)
         confirm(backup.database)
-        done = _replace_memory(backup)
+        done = _replace_memory(backup)._replace(jobs=jobs)
     for name in (job_results.REWOUND, job_results.RESTORE):
         job_results.record(name, f"The memory was put back to {path.name}.")
     job_results.record(job_results.HEALTH, "The database is whole.")

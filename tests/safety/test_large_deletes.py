@@ -342,6 +342,21 @@ def test_a_project_is_not_restored_from_a_backup_that_has_half_of_it(claude):
         command("restore", backup, "--project", "Atlas", "--yes")
 
 
+@pytest.mark.sqlite
+@pytest.mark.long
+def test_a_backup_made_half_way_says_so_when_restored_and_can_be_exported(claude, tmp_path):
+    delete(claude)
+    bulk.work(2)
+    file, export = tmp_path / "restored.sqlite3", tmp_path / "all.jsonl"
+
+    said = command("restore", backup_files.make("manual").path, "--to", file).out
+    ran = owner.piped("--db", file, "export", export)
+
+    assert "Project #1 was being deleted when the backup was made" in said
+    assert ran.status == 0, ran.screen
+    assert "Salt them" in export.read_text()
+
+
 def test_no_export_has_half_of_it(claude, tmp_path):
     delete(claude)
 

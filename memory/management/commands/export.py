@@ -33,7 +33,9 @@ class Command(base.Command):
     def handle(self, *args: Any, path: str | None, out: str | None, project: str | None, **flags: Any) -> None:
         chosen = self.find_optional_project(project, command_line.actor("export"))
         if not chosen and (job := BulkJob.objects.first()):  # The export would have only part of its project.
-            raise Refusal("flowstate_unavailable", f"{job}. Nothing was written.", "Try again in a minute.")
+            when = "Try again once that is done" if job.change_id else "Sync until the other computer has done that"
+            next_step = f"{when}, or export the other projects with --project."
+            raise Refusal("flowstate_unavailable", f"{job}. Nothing was written.", next_step)
         with closing(progress.Stages()) as bars:
             on_row = bars.begin("Writing", None) if path or out else None
             if chosen:
