@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from identity.models import Author
 from memory.models import Event, Journaled, Link, Record, RowChange, snapshots
@@ -12,17 +12,16 @@ from memory.models.tags import CREDIT
 
 # These put back an earlier value or empty a reference, so whoever makes them has chosen no value.
 NO_CHOICE = (Event.UNDO, Event.MERGED, *REMOVING_EVENTS)
+MAY_CHOOSE = ~Q(change__event__in=NO_CHOICE) | Q(change__event=Event.DELETED, change__record_type=Link.type_name())
+"""The entries by which a value can have been chosen. To delete a link is to choose what that ends."""
 
 
 def chosen_by_owner(row: Journaled) -> set[str]:
     """Return the fields whose present values the owner typed or approved."""
     unexplained = snapshots.take(row)
     found = set()
-    for entry in _newest_first(row):
+    for entry in _newest_first(row).filter(MAY_CHOOSE):
         change = entry.change
-        is_unlinking = change.event == Event.DELETED and change.record_type == Link.type_name()
-        if change.event in NO_CHOICE and not is_unlinking:
-            continue
         explained = {name for name, value in (entry.after or {}).items() if (name, value) in unexplained.items()}
         unexplained = {name: value for name, value in unexplained.items() if name not in explained}
         if change.author.is_owner and entry.before is not None:

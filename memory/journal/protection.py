@@ -214,17 +214,30 @@ def _touched_by_owner(rows: Sequence[Journaled]) -> list[Journaled]:
     owners = set(_owners())
     found = list(rows[:1])
     by_type: dict[str, dict[int, Journaled]] = defaultdict(dict)
+    upheld = _upheld_by_owner(rows[1:])
     for row in rows[1:]:
-        if (isinstance(row, Record) and row.pinned_at) or (isinstance(row, Tagged) and row.source_set_by_id in owners):
+        if row in upheld or (isinstance(row, Tagged) and row.source_set_by_id in owners):
             found.append(row)
         elif row.WORDS or row.SAFEGUARDS:
             by_type[row.record_type][row.record_id] = row
     for record_type, by_id in by_type.items():
-        entries = RowChange.objects.filter(record_type=record_type, change__author__in=owners)
+        entries = RowChange.objects.filter(authorship.MAY_CHOOSE, record_type=record_type, change__author__in=owners)
         for ids in in_chunks(list(by_id)):
             found += [
                 by_id[record_id] for record_id in entries.filter(record_id__in=ids).values_list("record_id", flat=True)
             ]
+    return found
+
+
+def _upheld_by_owner(rows: Sequence[Journaled]) -> set[Journaled]:
+    """Return the rows that are the owner's by a pin or a choice, which may have left no entry about them."""
+    records = [row for row in rows if isinstance(row, Record)]
+    kept: set[int] = set()
+    for project in {record.project_id for record in records}:
+        kept.update(_choices_in(project).values_list("after__replaced_by_id", flat=True))
+    found: set[Journaled] = {record for record in records if record.pinned_at or record.pk in kept}
+    for chunk in in_chunks([row.pk for row in rows if isinstance(row, Solution)]):
+        found.update(Solution.objects.filter(pk__in=chunk, problem__pinned_at__isnull=False))
     return found
 
 

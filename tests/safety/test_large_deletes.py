@@ -5,16 +5,17 @@ from contextlib import contextmanager
 from unittest import mock
 
 import pytest
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError, connection, transaction
 from django.db.models import Count
+from django.test.utils import CaptureQueriesContext
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import flowstate
 from memory import journal
 from memory.backups import bundles
 from memory.db import backup_files, guard_file
-from memory.journal import contents
-from memory.models import BulkJob, Change, Project, Record, RowChange
+from memory.journal import contents, protection
+from memory.models import BulkJob, Change, Project, Record, RowChange, Solution
 from memory.work import bulk_jobs, deletes, moves, teammates_guards
 from review import intake
 from review.management.base import finish_bulk_job
@@ -518,6 +519,41 @@ def test_after_the_owners_undo_a_call_reads_none_of_its_entries(claude, atlas, m
         claude.find("salt")
 
     assert loading.call_count == 0
+
+
+def delete_and_undo_as_owner():
+    owner.delete_project("Atlas")
+    bulk.finish()
+    owner.undo(Change.objects.without_chunks().filter(event="deleted", record_type="project").get())
+    bulk.finish()
+
+
+@pytest.mark.both_engines
+def test_the_owners_undo_adds_no_query_to_the_check_of_an_apps_delete(atlas):
+    def queries():
+        records = list(atlas.records.all())
+        with CaptureQueriesContext(connection) as captured:
+            protection.check_removal(records)
+        return len(captured)
+
+    owner.log("todo", "Mine", "Borealis")  # While the owner has never written, there is nothing to look for.
+    before = queries()
+    delete_and_undo_as_owner()
+
+    assert queries() == before
+
+
+@pytest.mark.both_engines
+def test_after_the_owners_undo_all_that_is_theirs_is_still_protected(claude, atlas):
+    owner.edit("learning 3", details="Mine")
+    owner.pin("problem 1")
+    kept, dropped = (Record.objects.get(kind="decision", number=claude.log("decision", text)) for text in "AB")
+    intake.link(atlas, kept, "supersedes", dropped, note="", actor=OWNER)
+    delete_and_undo_as_owner()
+
+    theirs = protection.protected_rows([atlas, *atlas.records.all(), *Solution.objects.all()])
+
+    assert {row.reference for row in theirs} == {"learning #3", "problem #1", "solution #1", kept.reference}
 
 
 def test_no_app_deletes_it_again_by_undoing_the_undo(claude):
