@@ -13,7 +13,7 @@ from typing import Any
 from flowstate_site.lib import private_files
 from flowstate_site.lib.refusal import Refusal
 from memory.db import copies
-from memory.models import Journaled, snapshots
+from memory.models import Journaled, Project, snapshots
 
 FORMAT = 1
 OPENING = b', "rows": [\n'
@@ -74,14 +74,15 @@ def rows_of(path: Path) -> Iterator[Row]:
 
 
 def drop(uuids: Collection[str]) -> None:
-    """Take these rows out of every bundle."""
+    """Take these rows out of every bundle. The copy of a project goes whole with the project's own row."""
     _remove_drafts("*.json")
     for path in copies.folder().glob("*.json"):
         try:
-            is_erased = {row["fields"]["uuid"] in uuids for row in rows_of(path)}
+            found = {(row["model"], row["fields"]["uuid"] in uuids) for row in rows_of(path)}
         except (FileNotFoundError, ValueError, KeyError, TypeError):  # The file was pruned, or is no bundle.
             continue
-        if False not in is_erased:
+        is_erased = {is_of_these for _, is_of_these in found}
+        if False not in is_erased or ((Project._meta.label_lower, True) in found and "project" in header_of(path)):
             private_files.remove(path)
         elif True in is_erased:
             _write(path, header_of(path), (row for row in rows_of(path) if row["fields"]["uuid"] not in uuids))

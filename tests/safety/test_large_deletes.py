@@ -378,6 +378,17 @@ def test_erasing_the_project_leaves_no_word_in_its_copy_or_in_what_a_killed_writ
 
 
 @pytest.mark.long
+def test_erasing_the_project_removes_its_copy_though_another_project_referred_to_it(claude, folder):
+    claude.ok("manage_projects", action="update", project="Atlas", name=MARK)
+    copy = folder / "backups" / claude.ok("manage_projects", action="delete", project=MARK)["safety_copy"]
+    bulk.finish()
+
+    erase("project:1")
+
+    assert (copy.exists(), holding(folder)) == (False, [])
+
+
+@pytest.mark.long
 def test_a_copy_from_which_a_record_was_erased_still_brings_back_the_rest(claude):
     copy = delete(claude)["safety_copy"]
     bulk.finish()
