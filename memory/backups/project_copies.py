@@ -63,6 +63,13 @@ def opened(path: Path, draft: Path) -> Iterator[tuple[BaseDatabaseWrapper, Outsi
         yield other, outside
 
 
+def rows_of_others(path: Path) -> list[Journaled]:
+    """Return the rows of other projects that referred to the copy's project."""
+    project = bundles.header_of(path)["project"]
+    others = (row for row in bundles.rows_of(path) if row["fields"].get("project_id", project) != project)
+    return list(map(_as_object, others))
+
+
 def _referred_to_outside(project: Project, own: QuerySet[Any]) -> Iterator[tuple[str, int, str]]:
     for key in own.model._meta.concrete_fields:
         if key.related_model in journaled_models() and key.name != "project":

@@ -39,7 +39,7 @@ from memory.db import (
     seals,
 )
 from memory.db.preserved import Carried
-from memory.models import BulkJob, Change, Event, Record
+from memory.models import BulkJob, Change, Event, Journaled, Record
 
 LOCK_SECONDS = 30
 
@@ -68,6 +68,8 @@ class Backup:
     """The SQLite file behind `database`. A dump is opened inside PostgreSQL instead."""
     outside: project_copies.Outside = field(default_factory=dict)
     """Only the copy of one project refers to rows that it does not have."""
+    referring: list[Journaled] = field(default_factory=list)
+    """That copy also has other projects' rows that referred to it, which are not in `database`."""
 
     def put_files_back(self, only: Collection[str] | None = None) -> None:
         """Restore the attached files, or only those with these hashes."""
@@ -160,7 +162,7 @@ def opened_for_project(path: Path) -> Iterator[Backup]:
             except (ValueError, TypeError) as error:
                 raise _unusable(path, str(error)) from error
             with project_copies.opened(path, draft) as (other, outside):
-                yield Backup(path, other, draft, outside)
+                yield Backup(path, other, draft, outside, project_copies.rows_of_others(path))
     except (OSError, sqlite3.Error, DatabaseError) as error:
         raise _failed(path, location.database_file(), error) from error
 

@@ -18,9 +18,10 @@ from memory import journal
 from memory.backups import differences
 from memory.backups.differences import Difference, Since
 from memory.backups.project_copies import Outside
+from memory.backups.restoring import Backup
 from memory.db import backup_files, bulk, database, numbers, schema, seat
-from memory.journal import OpenChange, Receipt
-from memory.journal.removals import Removal, is_essential
+from memory.journal import OpenChange, Receipt, contents
+from memory.journal.removals import Removal, is_essential, references
 from memory.models import (
     BulkJob,
     Event,
@@ -84,8 +85,11 @@ def affected_in_other_projects(found: list[Difference]) -> list[Journaled]:
     return [row for row in touched if row.project_pk != added[0].project_pk]
 
 
-def restore(project: Project, backup: BaseDatabaseWrapper, outside: Outside) -> Restored:
+def restore(project: Project, opened: Backup) -> Restored:
     """Put the project back. What has been moved to or from another project since the backup stays where it is."""
+    backup = opened.database
+    with schema.using(backup):
+        referring = [row for rows, _ in contents.referring_from_outside(project) for row in rows]
     try:
         with locks.atomic_with(locks.EVERYTHING):
             if today := Project.objects.filter(uuid=project.uuid).first():
@@ -95,13 +99,33 @@ def restore(project: Project, backup: BaseDatabaseWrapper, outside: Outside) -> 
             _check_there_is_room(project, found)
             _check_ids_are_ours(project, found, backup)
             with journal.change(FLOWSTATE, project=today) as change:
-                _Restorer(change, backup, found, done.left_out, outside).run()
+                _Restorer(change, backup, found, done.left_out, opened.outside).run()
+                done.left_out += _lost_in_other_projects([*referring, *opened.referring], found)
                 change.entry.project = Project.objects.get(uuid=project.uuid)
                 change.describe_as(change.entry.project, Event.EDIT if today else Event.CREATED)
     except IntegrityError as error:
         raise _ids_taken(project) from error
     done.receipt = change.receipt
     return done
+
+
+def _lost_in_other_projects(referring: list[Journaled], found: list[Difference]) -> list[str]:
+    """Name what other projects lost together with the rows that come back. A restore does not write to them."""
+    back = {(item.model, item.key_then) for item in found if item.since is Since.DELETED}
+    names = dict(Project.objects.values_list("pk", "name"))
+    lost = []
+    for row in dict.fromkeys(referring):
+        keys = [key for key in references(type(row)) if (key.related_model, getattr(row, key.attname)) in back]
+        if not keys or row.is_incidental or row.project_pk not in names:
+            continue
+        today = type(row)._default_manager.filter(uuid=row.uuid).first()
+        why = f"since that is part of {names[row.project_pk]}"
+        if today:
+            emptied = [key for key in keys if getattr(today, key.attname) is None]
+            lost += [f"the {key.verbose_name} of {row.reference}, {why}" for key in emptied]
+        elif any(map(is_essential, keys)):
+            lost.append(f"{row.reference}{f' ({row.key})' if isinstance(row, Link) else ''}, {why}")
+    return lost
 
 
 class _Restorer:

@@ -295,6 +295,22 @@ def test_restore_brings_the_project_back_from_its_safety_copy(claude, monkeypatc
 
 
 @pytest.mark.long
+@pytest.mark.both_engines
+@pytest.mark.parametrize("source", ["safety copy", "backup"])
+def test_restore_names_what_other_projects_do_not_get_back(claude, source):
+    backup = backup_files.make("manual").path
+    copy = delete(claude)["safety_copy"]
+    bulk.finish()
+
+    said = command("restore", backup if source == "backup" else copy, "--project", "Atlas", "--yes").out
+
+    assert sorted(line for line in said.splitlines() if line.startswith("Not brought back")) == [
+        "Not brought back: link #1 (uses project #2 component #1), since that is part of Borealis.",
+        "Not brought back: the component of learning #1, since that is part of Borealis.",
+    ]
+
+
+@pytest.mark.long
 def test_restore_brings_cleared_records_back_from_the_safety_copy(claude, atlas):
     found = claude.find(WORDS, project="Atlas")
     copy = intake.clear(atlas, actor=OWNER).safety_copy

@@ -54,7 +54,7 @@ class Command(base.Command):
             with schema.using(backup.database):
                 attached = set(Attachment.objects.filter(project=then).values_list("sha256", flat=True))
             backup.put_files_back(attached)
-            done = restores.restore(then, backup.database, backup.outside)
+            done = restores.restore(then, backup)
         if done.receipt is None:
             self.say(f"{then.name} already is as the backup has it.")
         else:
