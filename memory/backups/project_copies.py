@@ -32,11 +32,12 @@ def save(target: Path, project: Project, own: Iterable[QuerySet[Any]], rows: Ite
     return bundles.save_as(target, rows, header)
 
 
-def check(path: Path) -> None:
-    """Raise ValueError unless the file is an intact copy of a project."""
-    if "project" not in bundles.header_of(path):
-        raise ValueError("it is not the copy of a whole project")
-    bundles.checksum_of(path)
+def is_one(path: Path) -> bool:
+    """Return whether the file means to be such a copy. Its name does not tell: 3.0.0 gave it to a plain bundle."""
+    try:
+        return path.suffix == ".json" and "project" in bundles.header_of(path)
+    except (FileNotFoundError, ValueError, TypeError):  # The file was pruned, or is no bundle.
+        return False
 
 
 @contextmanager

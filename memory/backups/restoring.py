@@ -20,7 +20,7 @@ from flowstate_site.lib.db.engine import is_postgres
 from flowstate_site.lib.refusal import Refusal
 from identity import passphrase
 from identity.models import Credential, Pause
-from memory.backups import moving, project_copies
+from memory.backups import bundles, moving, project_copies
 from memory.db import (
     attached_files,
     backup_files,
@@ -42,6 +42,10 @@ from memory.db.preserved import Carried
 from memory.models import BulkJob, Change, Event, Journaled, Record
 
 LOCK_SECONDS = 30
+UNDO_INSTEAD = (
+    "If it lists the rows of a delete, undo brings those back: deleted projects are listed below the others on your "
+    "pages, a deleted record's page has a Restore button, and `flowstate memory clear --undo` undoes a clearing."
+)
 
 
 class Restored(NamedTuple):
@@ -137,8 +141,10 @@ def opened(path: Path, target: Path | None = None) -> Iterator[Backup]:
     target = target or location.database_file()
     if location.is_our_database(path):
         raise Refusal("bad_request", f"{path} cannot be restored while it is in use.", "Name a copy.")
-    if _is_bundle(path):
-        raise _unusable(path, "it has only the rows of one delete", "If those are a project's, add --project NAME.")
+    if project_copies.is_one(path):
+        raise _unusable(path, "it has only one project", "To put that back, add --project NAME.")
+    if path.suffix == ".json":
+        raise _unusable(path, "it is no backup and no copy of a whole project", UNDO_INSTEAD)
     try:
         opening = _open_dump(path) if dumps.is_dump(path) else _open_sqlite(path, target)
         with locks.global_lock("restore"), opening as backup:
@@ -150,7 +156,7 @@ def opened(path: Path, target: Path | None = None) -> Iterator[Backup]:
 @contextmanager
 def opened_for_project(path: Path) -> Iterator[Backup]:
     """Open a backup, or else the safety copy of one project, which must never be taken for a whole memory."""
-    if not _is_bundle(path):
+    if not project_copies.is_one(path):
         with opened(path) as backup:
             yield backup
         return
@@ -158,17 +164,13 @@ def opened_for_project(path: Path) -> Iterator[Backup]:
     try:
         with locks.global_lock("restore"), copies.draft(unfinished) as draft:
             try:
-                project_copies.check(path)
-            except (ValueError, TypeError) as error:
+                bundles.checksum_of(path)
+            except ValueError as error:
                 raise _unusable(path, str(error)) from error
             with project_copies.opened(path, draft) as (other, outside):
                 yield Backup(path, other, draft, outside, project_copies.rows_of_others(path))
     except (OSError, sqlite3.Error, DatabaseError) as error:
         raise _failed(path, location.database_file(), error) from error
-
-
-def _is_bundle(path: Path) -> bool:
-    return path.suffix == ".json"
 
 
 def _failed(path: Path, target: Path, error: Exception) -> Refusal:

@@ -42,10 +42,6 @@ class Copy(NamedTuple):
     def is_whole_database(self) -> bool:
         return self.path.suffix in (".sqlite3", ".tar")
 
-    @property
-    def is_of_a_project(self) -> bool:
-        return self.path.suffix == ".json" and self.reason.startswith(("before-delete-project", "before-clear-project"))
-
 
 class Made(NamedTuple):
     path: Path

@@ -339,6 +339,17 @@ def test_the_copy_of_a_project_is_listed_with_the_backups(claude):
     assert copy in command("backup", "--list").out
 
 
+@pytest.mark.parametrize("flags", [["--force"], ["--project", "Atlas"]], ids=" ".join)
+def test_the_rows_that_the_first_release_saved_are_not_offered_as_a_copy_and_lead_to_undo(atlas, folder, flags):
+    old = folder / "backups" / "20260101-120000-000000-before-delete-project-1.json"
+    old.parent.mkdir(exist_ok=True)
+    old.write_text(json.dumps({"format": 1, "rows": [bundles.describe(atlas, "deleted")]}))
+
+    assert old.name not in command("backup", "--list").out
+    with pytest.raises(Refusal, match="undo brings those back"):
+        command("restore", old, *flags, "--yes")
+
+
 def test_a_damaged_copy_is_not_restored(claude, folder):
     copy = folder / "backups" / delete(claude)["safety_copy"]
     bulk.finish()

@@ -8,7 +8,7 @@ from django.template.defaultfilters import filesizeformat
 from flowstate_site.lib import base_command, options, permissions, progress, terminal
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
-from memory.backups import offsite, routine
+from memory.backups import offsite, project_copies, routine
 from memory.db import backup_files, database, job_results, location, loss
 
 
@@ -88,7 +88,7 @@ class Command(base_command.Command):
 
     def list_copies(self) -> None:
         copies = backup_files.list_copies()
-        restorable = [copy for copy in copies if copy.is_whole_database or copy.is_of_a_project]
+        restorable = [copy for copy in copies if copy.is_whole_database or project_copies.is_one(copy.path)]
         rows = [(copy.made_at, filesizeformat(copy.size), copy.path) for copy in restorable]
         self.print_table(["Made", "Size", "File"], rows, if_empty=f"There is no backup in {backup_files.folder()}.")
         if smaller := len(copies) - len(rows):
