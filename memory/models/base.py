@@ -33,8 +33,11 @@ class VisibleQuerySet(models.QuerySet[M]):
     project_uuid = "project__uuid"
 
     def visible_to(self, actor: Actor) -> Self:
-        """Start every door's query here, so that a sign-in limited to some projects sees nothing of the others."""
-        return self.among(actor.projects)
+        """Start every door's query here, so that a sign-in limited to some projects sees nothing of the others.
+
+        Nobody sees the rows of a closed project.
+        """
+        return self.among(actor.projects).exclude(project__in=closed_projects())
 
     def among(self, projects: frozenset[UUID] | None) -> Self:
         """Keep the rows of these projects or, with None, of all."""
@@ -43,6 +46,12 @@ class VisibleQuerySet(models.QuerySet[M]):
     def for_display(self) -> Self:
         """Also fetch whatever a row needs in order to be shown."""
         return self.all()
+
+
+class HistoryQuerySet(VisibleQuerySet[M]):
+    def visible_to(self, actor: Actor) -> Self:
+        """Keep a closed project's history too, as a deleted one's. It tells of the job, and leads to its undo."""
+        return self.among(actor.projects)
 
 
 class Journaled(models.Model):

@@ -7,7 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from identity.models import Author
-from memory.models.base import UnescapedEncoder, VisibleQuerySet
+from memory.models.base import HistoryQuerySet, UnescapedEncoder
 from memory.models.projects import Project
 from memory.models.records import Record
 from memory.models.sessions import Session
@@ -82,7 +82,7 @@ CHUNK_TOOL, LAST_CHUNK_TOOL = "bulk job", "bulk job: last chunk"
 RECENT_DELETES = timedelta(days=7)
 
 
-class ChangeQuerySet(VisibleQuerySet["Change"]):
+class ChangeQuerySet(HistoryQuerySet["Change"]):
     def newest_key(self) -> int:
         return self.values_list("pk", flat=True).last() or 0
 
@@ -176,7 +176,7 @@ class Change(models.Model):
         )
 
 
-class RowChangeQuerySet(VisibleQuerySet["RowChange"]):
+class RowChangeQuerySet(HistoryQuerySet["RowChange"]):
     def about(self, record_type: str, record_id: int) -> Self:
         return self.filter(record_type=record_type, record_id=record_id)
 

@@ -8,7 +8,7 @@ from flowstate_site.lib.db.engine import is_postgres
 from flowstate_site.lib.db.locks import hold_projects
 from identity.actor import Actor
 from identity.models import Author
-from memory.models.base import Journaled, VisibleQuerySet
+from memory.models.base import Journaled, VisibleQuerySet, closed_projects
 from memory.models.projects import Component, Project
 from memory.models.records import Record
 from memory.text import limits
@@ -35,7 +35,7 @@ WAITING = (LinkType.SUBTASK_OF, LinkType.BLOCKS)
 
 class LinkQuerySet(VisibleQuerySet["Link"]):
     def visible_to(self, actor: Actor) -> Self:
-        links = super().visible_to(actor)
+        links = super().visible_to(actor).exclude(to_project__in=closed_projects())
         if actor.projects is None:
             return links
         return links.filter(Q(to_project=None) | Q(to_project__uuid__in=actor.projects))

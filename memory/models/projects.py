@@ -16,6 +16,9 @@ EVERYWHERE_NAME = "Everywhere"
 class ProjectQuerySet(VisibleQuerySet["Project"]):
     project_uuid = "uuid"
 
+    def visible_to(self, actor: Actor) -> Self:
+        return self.among(actor.projects)
+
     def among(self, projects: frozenset[UUID] | None) -> Self:
         return super().among(projects).exclude(pk__in=closed_projects())
 

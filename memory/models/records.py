@@ -2,9 +2,8 @@ from typing import Self
 
 from django.db import models
 
-from identity.actor import Actor
 from identity.models import Author
-from memory.models.base import UnescapedEncoder, VisibleQuerySet, closed_projects
+from memory.models.base import UnescapedEncoder, VisibleQuerySet
 from memory.models.derived import Revision
 from memory.models.projects import Component, Project
 from memory.models.tags import TAG, Source, Tagged
@@ -74,9 +73,6 @@ WORK_ORDER = ("-pressure", DUE_FIRST, "created_at", "pk")
 
 
 class RecordQuerySet(VisibleQuerySet["Record"]):
-    def visible_to(self, actor: Actor) -> Self:
-        return super().visible_to(actor).exclude(project__in=closed_projects())
-
     def current(self) -> Self:
         return self.filter(replaced_by=None)
 

@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from memory.models import Journaled, Kind, Link, Project, Record, RowChange, journaled_models
+from memory.models import BulkJob, Journaled, Kind, Link, Project, Record, RowChange, journaled_models
 
 Row = TypeVar("Row", bound=Journaled)
 
@@ -29,6 +29,15 @@ def find_many(record_type: str, ids: Collection[int], actor: Actor) -> list[Jour
     rows = model.objects.visible_to(actor)
     condition = Q(kind=record_type, number__in=ids) if model is Record else Q(pk__in=ids)
     return list(rows.filter(condition).for_display())
+
+
+def job_hiding(record_type: str, record_id: int) -> BulkJob | None:
+    """Return the bulk job that hides the row, which could otherwise be taken for one that is gone."""
+    newest = RowChange.objects.about(record_type, record_id).order_by("pk").last()
+    projects: list[int | None] = [newest.project_id] if newest else []
+    if record_type == Link.type_name():
+        projects += Link.objects.filter(pk=record_id).values_list("to_project", flat=True)
+    return BulkJob.objects.filter(project__in=projects).first()
 
 
 def find(project: Project | None, record_type: str, record_id: int, actor: Actor) -> Journaled:

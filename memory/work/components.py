@@ -72,7 +72,8 @@ def find_or_add(
 def shared_with(project: Project, actor: Actor) -> QuerySet[Component]:
     """Return the components of other projects that this project is linked to."""
     links = project.links.live().filter(link_type__in=SHARING)
-    return Component.objects.visible_to(actor).filter(pk__in=links.values("to_component")).exclude(project=project)
+    # A closed project may keep its components, and this one must not get namesakes of them meanwhile.
+    return Component.objects.among(actor.projects).filter(pk__in=links.values("to_component")).exclude(project=project)
 
 
 def _not_found(project: Project, reference: str) -> Refusal:

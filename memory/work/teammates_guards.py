@@ -14,7 +14,8 @@ def for_key(actor: Actor) -> Published:
     rules = guard_file.guards_of(Rule.objects.of(*visible))
     if not rules:
         return published.NONE
-    with_remote = Folder.objects.visible_to(actor).exclude(remote="").order_by("pk")
+    # The guards of a closed project still hold.
+    with_remote = Folder.objects.among(actor.projects).exclude(remote="").order_by("pk")
     ties = [Tie(row.project_id, row.remote, row.subfolder) for row in with_remote]
     untied = visible.filter(pk__in={rule.project for rule in rules}, folders=None).exclude(key__in=COMMON_FOLDERS)
     return Published(rules, ties, dict(untied.order_by("pk").values_list("key", "pk")))

@@ -13,7 +13,7 @@ from memory.journal import erasure
 from memory.journal.deleted_rows import DeletedRows, Row
 from memory.journal.history import RecordName
 from memory.journal.removals import Removal
-from memory.models import BulkJob, Event, Journaled, Link, Note, Project, RowChange, Rule
+from memory.models import Event, Journaled, Link, Note, Project, RowChange, Rule
 from memory.recall import lookup
 from review.models import Item, ItemKind
 from review.models.items import KIND_LABELS
@@ -39,8 +39,8 @@ def for_records(names: Iterable[RecordName], actor: Actor) -> Scope:
     deleted = DeletedRows()
     scope = Scope()
     for named in dict.fromkeys(names):
-        if newest := RowChange.objects.about(*named).order_by("pk").last():
-            BulkJob.check_open(newest.project_id)
+        if job := lookup.job_hiding(*named):
+            raise job.refusal()
         if row := next(iter(lookup.find_many(named[0], [named[1]], actor)), None):
             _check_not_in_use(row)
             scope.live.append(row)

@@ -7,7 +7,7 @@ from django.db.models import Q
 from identity.actor import Actor
 from identity.models import Author
 from memory.models import Conflict, Journaled, Project, Record, Rule, Session
-from memory.models.base import UnescapedEncoder, VisibleQuerySet, closed_projects
+from memory.models.base import UnescapedEncoder, VisibleQuerySet
 from memory.text import limits
 
 QUOTE = limits.SUMMARY
@@ -64,7 +64,7 @@ class Route(models.TextChoices):
 
 class ItemQuerySet(VisibleQuerySet["Item"]):
     def visible_to(self, actor: Actor) -> Self:
-        items = super().visible_to(actor).exclude(project__in=closed_projects())
+        items = super().visible_to(actor)
         return items if actor.projects is None else items.filter(Q(target=None) | Q(target__uuid__in=actor.projects))
 
     def pending(self) -> Self:

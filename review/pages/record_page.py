@@ -5,7 +5,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
@@ -34,7 +34,7 @@ from memory.recall import lookup
 from memory.work import edits, pins
 from review import descriptions, wording
 from review.models import Item
-from review.pages import entries, trees, usage
+from review.pages import entries, frame, trees, usage
 from review.pages.history_forms import Length
 
 MENTIONS = 20
@@ -51,6 +51,10 @@ def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
     if (last := visible.last()) is None:
         raise Http404
     row = next(iter(lookup.find_many(record_type, [record_id], actor)), None)
+    # The project's own page has the job's history.
+    if row is None and record_type != Project.type_name() and (job := lookup.job_hiding(record_type, record_id)):
+        frame.show_error(request, job.refusal())
+        return redirect("review:projects")
     if row is None:
         last = visible.gone().last() or last
     row_changes = RowChange.objects.filter(subject=last.subject) if record_type in Kind.values else own

@@ -19,6 +19,7 @@ from memory.models import BulkJob, Change, Project, Record, RowChange, Solution
 from memory.work import bulk_jobs, deletes, moves, teammates_guards
 from review import intake
 from review.management.base import finish_bulk_job
+from tests.pages.conftest import me, text_of  # noqa: F401
 from tests.safety.test_erase import MARK, erase, holding
 from tests.support import bulk, git, owner
 from tests.support.imports import command
@@ -160,6 +161,34 @@ def test_half_way_no_app_sees_the_project(claude, cursor):
     assert cursor.ok("search", query="note")["total"] == 0
     assert cursor.find("") == ["Salt them"]
     assert "Project #1 is being deleted." in cursor.brief()
+
+
+@pytest.mark.both_engines
+def test_half_way_no_other_project_lists_a_link_to_it(claude):
+    claude.links("add", "Borealis", url="https://example.com/spec")
+    delete(claude)
+    bulk.work(2)
+
+    assert [link["id"] for link in claude.links("list", "Borealis")["links"]] == [3]
+
+
+@pytest.mark.parametrize("row", ["component/1", "learning/6", "link/1"])
+def test_half_way_the_page_of_a_row_only_says_so(claude, me, row):  # noqa: F811
+    delete(claude)
+    bulk.work(1)
+
+    page = text_of(me.get(f"/records/{row}/", follow=True).text)
+
+    assert "Project #1 is being deleted." in page
+    assert not any(words in page for words in ("Auth", "Note 4"))
+
+
+def test_while_it_is_cleared_another_project_goes_on_using_its_component(claude, atlas):
+    intake.clear(atlas, actor=OWNER)
+
+    claude.log("learning", "Pepper them", "Borealis", component="Auth")
+
+    assert Record.objects.get(summary="Pepper them").component.project == atlas
 
 
 def test_half_way_its_folder_leads_to_no_brief(claude, tmp_path):

@@ -21,7 +21,7 @@ manage_sessions = Tool(
 @manage_sessions.action("current", effect=Effect.READ)
 def current(call: Call, project: Project | None = None) -> Reply:
     """Show this window's session."""
-    own = Session.objects.visible_to(call.actor).open().filter(window=call.actor.window)
+    own = Session.objects.among(call.actor.projects).open().filter(window=call.actor.window)
     session = own.filter(**common.given(project=project)).order_by("idle_at").last()
     if session is None or session.is_over:
         return Reply({"session": None, "note": "This window has none open. start_here or any write opens one."})
