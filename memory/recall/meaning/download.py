@@ -11,6 +11,7 @@ from flowstate_site.lib.refusal import Refusal
 from memory.recall.meaning import files
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+"""Neither multi-qa-MiniLM-L6, e5-small-v2 nor a reranker recalled more on both conversations and bug reports."""
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 """The figures in the docs were measured with this revision."""
 
