@@ -33,7 +33,7 @@ GRADINGS = ("priority", "category")
 
 AsOf = Annotated[str, Arg("A past YYYY-MM-DD.")]
 Details = Annotated[str, Arg(limit=limits.DETAILS)]
-DueDate = Annotated[date | None, Arg("YYYY-MM-DD")]
+DueDate = Annotated[date | None, Arg("As YYYY-MM-DD.")]
 WhereIWas = Arg(limit=limits.NOTE, missing="where_required")
 NextStep = Annotated[str, Arg(limit=limits.NEXT_STEP)]
 RecordId = Annotated[int, Arg(missing="record_required")]

@@ -23,7 +23,7 @@ start_here = Tool("start_here", "Read a project's brief", profile=Profile.CORE, 
 @start_here.action(effect=Effect.READ)
 def read_brief(
     call: Call,
-    project: Annotated[str, Arg("Omit to go by folder, or list all.", notes="Give its name or id.")] = "",
+    project: Annotated[str, Arg("Omit to go by folder.", notes="Give its name or id.")] = "",
     folder: Annotated[
         str, Arg("Your working folder.", notes="It finds the project if that is not named.", limit=paths.LIMIT)
     ] = "",
