@@ -102,7 +102,7 @@ def flush_before_exit() -> None:
 
 def flush(*, ending: str = "") -> Future[None]:
     """Save what waits and then close the sessions of the window that is `ending`."""
-    return workers.Job(lambda job: _flush(ending), writes=True, is_chore=True).future
+    return workers.Job(lambda job: _flush(ending), workers.chores).future
 
 
 def record_visit(project: Project, actor: Actor, folder: str) -> Visit:
@@ -120,7 +120,7 @@ def record_visit(project: Project, actor: Actor, folder: str) -> Visit:
             summaries.queue_due()
             return noted
 
-    job = workers.Job(note, writes=True)
+    job = workers.Job(note, workers.writers)
     wait([job.future], VISIT_SECONDS)
     if not job.future.done() and job.give_up():
         return Visit()

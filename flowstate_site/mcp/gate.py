@@ -101,14 +101,15 @@ async def _run_in_time(request: Request, entry: Entry, lost: list[lost_claims.No
     if request.action.groundwork:
         deadline = time.monotonic() + seconds
         try:
-            ready = await Job(lambda job: _with_groundwork(request, entry), writes=False).result(seconds)
+            ready = await Job(lambda job: _with_groundwork(request, entry), workers.readers).result(seconds)
         except TimeoutError:
             message = "The call's time ran out while it was still reading. Nothing was saved."
             return answers.from_refusal(Refusal("flowstate_timeout", message, "Tell the user."))
         if isinstance(ready, Answer):
             return ready
         request, seconds = ready, deadline - time.monotonic()
-    job: Job[Answer] = Job(lambda job: _run(request, entry, lost, job), writes=request.action.writes)
+    pool = workers.writers if request.action.writes else workers.readers
+    job: Job[Answer] = Job(lambda job: _run(request, entry, lost, job), pool)
     try:
         return await job.result(seconds)
     except (TimeoutError, asyncio.CancelledError) as interruption:

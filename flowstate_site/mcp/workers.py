@@ -20,11 +20,11 @@ T = TypeVar("T")
 READERS = HOOKS = 4
 WRITERS = 4 if is_postgres() else 1
 
-_readers = ThreadPoolExecutor(READERS, "reader")
-_writers = ThreadPoolExecutor(WRITERS, "writer")
-_chores = ThreadPoolExecutor(1, "chores") if is_postgres() else _writers
+readers = ThreadPoolExecutor(READERS, "reader")
+writers = ThreadPoolExecutor(WRITERS, "writer")
+chores = ThreadPoolExecutor(1, "chores") if is_postgres() else writers
 """Chores run one at a time, in order. On PostgreSQL, one that waits for a project must not take a writer's thread."""
-_hooks = ThreadPoolExecutor(HOOKS, "hook")
+hooks = ThreadPoolExecutor(HOOKS, "hook")
 """A hook may wait for another of its chat, which in turn may be waiting for a reader."""
 _unfinished: set[object] = set()
 _time_limits: set[asyncio.Timeout] = set()
@@ -40,17 +40,9 @@ class Job(Generic[T]):
     That is what lets an answer after the time limit say for certain whether anything may have been saved.
     """
 
-    def __init__(
-        self, work: Callable[["Job[T]"], T], *, writes: bool, is_chore: bool = False, is_hook: bool = False
-    ) -> None:
+    def __init__(self, work: Callable[["Job[T]"], T], pool: ThreadPoolExecutor) -> None:
         self._lock = threading.Lock()
         self._begun = self._given_up = False
-        if is_hook:
-            pool = _hooks
-        elif is_chore:
-            pool = _chores
-        else:
-            pool = _writers if writes else _readers
         self.future: Future[T] = pool.submit(work, self)
         _unfinished.add(self)
         self.future.add_done_callback(lambda _: _unfinished.discard(self))
@@ -92,7 +84,7 @@ async def read(function: Callable[[], T], seconds: float) -> T:
         database.prepare()
         return function()
 
-    return await Job(work, writes=False).result(seconds)
+    return await Job(work, readers).result(seconds)
 
 
 def is_busy() -> bool:
@@ -108,9 +100,9 @@ def expire_all_calls() -> None:
 
 def close_connections(seconds: float = 2) -> None:
     """Close every thread's connection, leaving the database whole in its one file."""
-    threads = [_writers] * WRITERS + [_readers] * READERS + [_hooks] * HOOKS
-    if _chores is not _writers:
-        threads.append(_chores)
+    threads = [writers] * WRITERS + [readers] * READERS + [hooks] * HOOKS
+    if chores is not writers:
+        threads.append(chores)
     everyone = threading.Barrier(len(threads))  # Keeps one thread from taking all of its pool's turns.
 
     def close() -> None:

@@ -69,7 +69,7 @@ class ForwardedHooks:
         if self._is_outdated or self._at_work >= workers.HOOKS:
             return
         hook = ForwardedHook(reader, writer, request["started"])
-        job: Job[bool] = Job(lambda job: _answer(request, hook, self._database), writes=False, is_hook=True)
+        job: Job[bool] = Job(lambda job: _answer(request, hook, self._database), workers.hooks)
         self._at_work += 1
         try:
             if await asyncio.wrap_future(job.future):

@@ -8,6 +8,7 @@ from django.db import DatabaseError
 
 from flowstate_site.lib.control import Message
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import workers
 from flowstate_site.mcp.workers import Job
 from flowstate_site.service import ports
 from flowstate_site.service.web_servers import RelayedServer
@@ -90,6 +91,6 @@ class TunnelSupervisor:
             return naming.display_name()
 
         with suppress(Refusal, DatabaseError, TimeoutError):
-            name = await Job(read, writes=False).result(NAME_SECONDS)
+            name = await Job(read, workers.readers).result(NAME_SECONDS)
             self._name = None if name == naming.DEFAULT else name[: protocol.DEVICE_NAME_CHARACTERS].strip()
         return self._name

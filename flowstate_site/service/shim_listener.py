@@ -10,6 +10,7 @@ from contextlib import suppress
 from flowstate_site.client import service_requests
 from flowstate_site.lib import control, handshake
 from flowstate_site.lib.control import Message
+from flowstate_site.mcp import workers
 from flowstate_site.mcp.transports import stream
 from flowstate_site.mcp.workers import Job
 from flowstate_site.service import requests
@@ -62,7 +63,7 @@ class ShimListener:
                 await self._hooks.look_for_newer_code()
             elif request.get("want") == "request":
                 self.requests += 1
-                job: Job[Message] = Job(lambda job: requests.answer(request), writes=False)
+                job: Job[Message] = Job(lambda job: requests.answer(request), workers.readers)
                 writer.write(handshake.encode(await job.result(service_requests.SECONDS)))
             elif request.get("want") == "stop":
                 self._waiting_for_stop.append(writer)

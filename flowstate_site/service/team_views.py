@@ -15,7 +15,7 @@ from flowstate_site.client.hooks.messages import Occasion
 from flowstate_site.error_pages import AWAY
 from flowstate_site.lib import options
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import call_log
+from flowstate_site.mcp import call_log, workers
 from flowstate_site.mcp.calls import Answer
 from flowstate_site.mcp.transports import authentication, http
 from flowstate_site.mcp.wording import relay_address
@@ -118,7 +118,7 @@ async def _answer(request: HttpRequest, work: Callable[[Actor], dict[str, object
         return work(actor)
 
     try:
-        return JsonResponse(await Job(run, writes=False).result(options.CALL_TIMEOUT.get()))
+        return JsonResponse(await Job(run, workers.readers).result(options.CALL_TIMEOUT.get()))
     except (Refusal, Error, TimeoutError) as error:
         if isinstance(error, Refusal) and error.code == "bad_request":
             return JsonResponse(error.as_dict(), status=400)
