@@ -17,6 +17,7 @@ from pathlib import Path
 
 import psutil
 
+from tests.benchmarks import seed
 from tests.benchmarks.importing import AT_A_TERMINAL
 from tests.support import environment
 from tests.support.computer import temporary_computer
@@ -29,8 +30,7 @@ def filled(count, kept):
     database = kept / f"{count}.sqlite3"
     if not database.exists():
         with temporary_computer() as computer:
-            seed = [sys.executable, "-m", "tests.benchmarks.seed"]
-            computer.run(str(count), command=seed, cwd=environment.ROOT, timeout=None)
+            seed.fill(computer, count)
             computer.sql("VACUUM INTO ?", str(database))
     return database
 

@@ -1,7 +1,6 @@
 """Time what an app waits for, over stdio, in a temporary home: python -m tests.benchmarks.speed [--records N]"""
 
 import argparse
-import json
 import os
 import platform
 import sqlite3
@@ -13,7 +12,6 @@ import psutil
 from tests.benchmarks import meaning, seed
 from tests.benchmarks.corpus import Corpus
 from tests.support.computer import eventually, temporary_computer
-from tests.support.git import repository
 
 
 def report(name, work, rounds, between=lambda: None):
@@ -82,35 +80,13 @@ def time_meaning(computer, window, model, rounds):
     computer.run("meaning", "disable")
 
 
-def time_delete(window):
-    for name, work in [
-        ("Deleting the project, once", lambda: window.ok("manage_projects", action="delete", project="Atlas")),
-        ("Undoing that, once", lambda: window.undo("project 1")["rows"]),
-    ]:
-        start = time.perf_counter()
-        work()
-        print(f"| {name} | {time.perf_counter() - start:.1f} s | |", flush=True)
-
-
 def time_starts(computer, window):
-    def hook():
-        event = {"hook_event_name": "SessionStart", "cwd": str(computer.home / "atlas")}
-        assert computer.run("hook", stdin=json.dumps(event)).stdout
-
-    def recall(name, **more):
-        event = {"hook_event_name": name, "cwd": str(computer.home / "atlas"), **more}
-        return lambda: computer.run("hook", stdin=json.dumps(event))
-
     def first_answer(**variables):
         opened = computer.window(**variables)
         opened.brief()
         opened.process.stdin.close()
 
     report("New window to its first brief, service up", first_answer, 30)
-    window.ok("manage_projects", action="update", project="Atlas", folder=str(repository(computer.home / "atlas")))
-    report("The hook, service up", hook, 30)
-    report("The hook for a prompt", recall("UserPromptSubmit", prompt="Why does the cache drop tiles on deploy?"), 30)
-    report("The hook for a file", recall("PostToolUse", tool_name="Read", tool_input={"file_path": "src/db.py"}), 30)
     report("`flowstate brief`, service up", lambda: computer.run("brief", "Atlas"), 30)
     print(f"| Memory of a window | {megabytes(window.process.pid)} | |")
     print(f"| Memory of the service | {megabytes(computer.status()['pid'])} | |")
@@ -139,7 +115,6 @@ def main():
             time_meaning(computer, window, arguments.meaning, arguments.rounds)
         seed.fill(computer, arguments.records, "decision")
         time_decisions(window, arguments.rounds)
-        time_delete(computer.window(FLOWSTATE_CALL_TIMEOUT="3600"))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import argparse
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import ExitStack, suppress
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from tests.benchmarks import seed
 from tests.benchmarks.corpus import Corpus
 from tests.support import environment
 from tests.sync.machines import Machine
@@ -57,8 +57,7 @@ def measure(count, folder, is_git):
     with ExitStack() as stack:
         for machine in (desk, laptop):
             stack.callback(machine.computer.shut_down)
-        seed = [sys.executable, "-m", "tests.benchmarks.seed"]
-        desk.computer.run(str(count), command=seed, cwd=environment.ROOT, timeout=None)
+        seed.fill(desk.computer, count)
         setting_up = run(desk, "sync", "setup", place)
         joining = run(laptop, "sync", "join", place, stdin=desk.code())
         assert laptop.computer.sql("SELECT count(*) FROM memory_record") == [(count,)]
