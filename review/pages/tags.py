@@ -172,4 +172,4 @@ def group_name(group: str) -> str:
     noun, _, which = group.partition("-")
     if not which[:1].isdigit():
         return group
-    return f"{noun} {which}" if noun == "session" else f"{noun} of {which}"
+    return f"{noun} #{which}" if noun == "session" else f"{noun} of {which}"
