@@ -128,6 +128,8 @@ def restore(
     job_results.record(job_results.HEALTH, "The database is whole.")
     if done.replaced and done.replaced.parent != copies.folder():
         job_results.forget(job_results.BACKUP)  # A failed backup was due to the damage, which is now gone.
+    elif done.replaced and not backup_files.is_worth_restoring(done.replaced):
+        done = done._replace(replaced=None)  # The memory was empty, as on a new computer.
     loss.accept()
     # A damaged file was moved aside, and this process cannot read its successor. The next brief renews the guards then.
     if not database.was_replaced():

@@ -144,10 +144,15 @@ def newest_change_in(path: Path) -> int:
 
 def restore_advice(replaced: job_results.Result | None = None) -> str:
     """Tell an owner whose database is damaged, lost or `replaced` what to restore."""
-    if copy := _best_to_restore(replaced or job_results.last(job_results.LOSS)):
-        day = timezone.localtime(copy.made_at)
-        return f"The newest good backup is from {day:%Y-%m-%d %H:%M}: `flowstate restore {copy.path.name} --force`."
-    return "There is no good backup on this computer. If there is an off-site copy: `flowstate offsite restore`."
+    copy = _best_to_restore(replaced or job_results.last(job_results.LOSS))
+    if copy is None:
+        return "There is no good backup on this computer. If there is an off-site copy: `flowstate offsite restore`."
+    day = timezone.localtime(copy.made_at)
+    advice = f"The newest good backup is from {day:%Y-%m-%d %H:%M}: `flowstate restore {copy.path.name} --force`."
+    newer = (other for other in list_copies() if other.reason == BEFORE_RESTORE and other.made_at > copy.made_at)
+    if any(other.is_whole_database and is_worth_restoring(other.path) for other in newer):
+        advice += f" A newer {BEFORE_RESTORE} copy is passed over, since it has what a restore has replaced."
+    return advice
 
 
 def put_files(copy: sqlite3.Connection, files: Iterable[tuple[str, Iterable[bytes]]]) -> None:

@@ -10,7 +10,7 @@ from flowstate_site.lib import base_command, terminal
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from memory.db import database
+from memory.db import database, loss
 from memory.models import Project
 from memory.work import projects
 
@@ -64,7 +64,7 @@ class Command(base_command.Command):
 
     def unknown_project(self, refusal: Refusal) -> Refusal:
         """Return the same refusal, with a next step for a person instead of a model."""
-        next_step = "`flowstate projects create NAME` makes a new one."
+        next_step = loss.notice() or "`flowstate projects create NAME` makes a new one."
         names = refusal.extras["candidates"]
         assert isinstance(names, list)
         if names:

@@ -159,6 +159,24 @@ def test_no_copy_of_an_empty_memory_or_of_the_successor_is_offered(computer):
     assert re.search(f"{LOST}.* There is no good backup", computer.run("brief", "Borealis").stdout)
 
 
+@pytest.mark.long
+def test_the_advice_says_why_it_passes_over_a_newer_copy(computer, atlas):
+    computer.run("backup")
+    (backup,) = computer.folder.glob("backups/*.sqlite3")
+    computer.run("restore", backup, "--force")
+    computer.database.unlink()
+
+    assert f"{backup.name} --force`. A newer before-restore copy is passed over" in first_answer(computer)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("line", ["projects", "todos Atlas", "log decision Later --project Atlas"])
+def test_a_command_that_finds_no_project_tells_of_it(computer, atlas, line):
+    computer.database.unlink()
+
+    assert "The database was missing or empty" in computer.run(*line.split(), check=False).stderr
+
+
 def give_access(computer):
     computer.run("apps", "pause", "cursor")
     for name in ("laptop", "stolen"):
@@ -202,6 +220,17 @@ def test_where_only_the_backup_is_left_its_pauses_keys_and_passphrase_come_back_
 
     assert access(computer) == before
     assert "the key laptop, the key stolen, the passphrase, the pause of cursor" in said
+
+
+@pytest.mark.long
+def test_a_restore_on_a_new_computer_names_no_copy_of_the_empty_memory(computer, atlas):
+    computer.run("backup", "--dir", "stick")
+    shutil.rmtree(computer.folder)
+
+    said = computer.run("restore", *computer.home.glob("stick/*"), "--force").stdout
+
+    assert "Restored and checked" in said
+    assert "What was there" not in said
 
 
 @pytest.mark.long

@@ -16,6 +16,7 @@ from flowstate_site.mcp.wording import rows
 from flowstate_site.mcp.wording.answers import Row
 from identity.actor import Actor
 from memory import journal
+from memory.db import loss
 from memory.git import paths
 from memory.management import everyday
 from memory.management.everyday import READ_ONLY_ACTOR
@@ -71,6 +72,8 @@ class Command(everyday.MemoryCommand):
         visible = Project.objects.visible_to(READ_ONLY_ACTOR).last_changed_first().prefetch_related("folders")
         open_records = Record.objects.filter(kind__in=[Kind.TODO, Kind.PROBLEM]).open().values_list("project", "kind")
         counts = Counter({(project, kind): count for project, kind, count in open_records.annotate(Count("pk"))})
+        if lost := loss.notice():
+            self.warn(lost)
         items = []
         lines = []
         for project in visible:
