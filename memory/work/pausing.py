@@ -34,7 +34,8 @@ def pause(name: str, *, actor: Actor) -> Paused:
     # about to be committed.
     for project in Project.objects.order_by("pk"):
         with journal.lock(project):
-            held = list(Claim.objects.live().filter(project=project).select_related("session__author", "todo"))
+            live = Claim.objects.live().filter(project=project)
+            held = list(live.select_related("session__author", "todo").order_by("todo__number"))
             stopped = pauses.stopping([claim.session.author for claim in held]) if held else {}
             for claim in held:
                 # FlowState does it, since a visitor may pause but not write, and Undo must not give it back.
