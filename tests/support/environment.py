@@ -57,5 +57,5 @@ def copy_checkout(target):
     """The project as a clone has it. The compiled modules come along, which saves seconds at its first start."""
     shutil.copytree(ROOT, target, ignore=shutil.ignore_patterns(".*", "dist"), dirs_exist_ok=True)
     shutil.copy(ROOT / ".gitignore", target)
-    shutil.copytree(ROOT / ".claude-plugin", target / ".claude-plugin")
+    shutil.copytree(ROOT / ".claude-plugin", target / ".claude-plugin", dirs_exist_ok=True)
     return target
