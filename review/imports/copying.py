@@ -13,11 +13,12 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from flowstate_site.lib.chunks import in_chunks
+from flowstate_site.lib.refusal import Refusal
 from identity.models import Pause
 from memory.db import attached_files, bulk, guard_file
 from memory.export import archive
 from memory.export.archive import Line
-from memory.models import Journaled, Leftover, RowChange, Rule, snapshots
+from memory.models import BulkJob, Journaled, Leftover, RowChange, Rule, snapshots
 from memory.models.journal import clock_after, uuid_of_erased
 from memory.recall import index
 from review.imports import batches
@@ -27,6 +28,13 @@ from review.imports.renumbering import DanglingError, Renumbering
 from review.imports.report import Report
 from review.imports.row_map import TYPES_WITH_IDS, RowMap, State
 from review.imports.sources import Document
+
+
+def check_no_job_is_under_way() -> None:
+    """Refuse during a bulk job of this computer's, since its next chunk would remove what came, unasked."""
+    if job := BulkJob.objects.exclude(change=None).first():
+        next_step = "Run it again once that is done. It then adds what is missing."
+        raise Refusal("flowstate_unavailable", f"{job}, so the import has stopped.", next_step)
 
 
 class Writer:
@@ -139,6 +147,7 @@ class Writer:
 
     def _insert(self, rows: list[Any]) -> None:
         with transaction.atomic():
+            check_no_job_is_under_way()
             for model in dict.fromkeys(row._meta.model for row in rows):
                 own = [row for row in rows if type(row) is model]
                 bulk.insert(own)

@@ -20,7 +20,7 @@ from memory.models.snapshots import Snapshot
 from memory.models.versions import RowName
 from memory.text.counts import number_of
 from review.imports import batches, reserving
-from review.imports.copying import Writer
+from review.imports.copying import Writer, check_no_job_is_under_way
 from review.imports.found import Remark
 from review.imports.matching import JOURNALED
 from review.imports.merge_plan import FLOWSTATE_ID, Plan
@@ -122,6 +122,7 @@ class MergeWriter:
     @transaction.atomic
     def _merge(self, chunk: list[New], *, may_repair: bool, asks: bool) -> None:
         locks.hold(locks.EVERYTHING)
+        check_no_job_is_under_way()
         self._place_changes(chunk)
         arrivals = []
         built: dict[int, RowChange] = {}

@@ -22,7 +22,7 @@ from memory.export.archive import Line
 from memory.models import Change, Project
 from review.erasing import erase
 from review.imports import export_lines, line_checks, reserving, sqlite_files
-from review.imports.copying import Writer
+from review.imports.copying import Writer, check_no_job_is_under_way
 from review.imports.flowstate2 import conversion, pending_requests
 from review.imports.found import Remark, UnreadableError
 from review.imports.line_checks import describe
@@ -62,6 +62,7 @@ def import_memory(
         if has_news or is_cut_off:
             if not is_empty:
                 _check_is_owner(actor)
+                check_no_job_is_under_way()
                 if confirm:
                     confirm()
                 report.notes.append(f"A copy of the memory as it was is {backup_files.safety_copy('before-import')}.")
