@@ -16,6 +16,7 @@ from flowstate_site.lib.db import locks
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import IdentifiedBy, flowstate
 from memory import journal
+from memory.db import closed_projects
 from memory.journal import undo
 from memory.models import Change, Event, Record, RowChange
 from review import conflicts
@@ -111,7 +112,8 @@ def prune() -> int:
 def _next_chunk(item: Item, prefetched: Chunk | None = None) -> int:
     """Save or take back one chunk, and return how many entries that settled. `prefetched` was read unlocked."""
     status = Item.objects.filter(pk=item.pk).values_list("status", flat=True).first()
-    if status is None:
+    # A bulk job would remove what is saved now, or bring back what counts as taken out. The rest follows after it.
+    if status is None or item.project_id in closed_projects.load():
         return 0
     item.status = status
     if status != Item.Status.APPROVED:

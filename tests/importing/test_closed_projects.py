@@ -6,11 +6,12 @@ import pytest
 
 from flowstate_site.lib import console
 from flowstate_site.lib.refusal import Refusal
-from memory.models import Project
+from memory.models import Change, Project, Record
 from review import intake
+from review.imports import batches, undoing
 from tests.importing.carrying import import_and_say_yes
-from tests.support import bulk, older
-from tests.support.imports import owners_command
+from tests.support import bulk, older, owner
+from tests.support.imports import command, owners_command
 from tests.support.owner import OWNER
 
 
@@ -21,6 +22,10 @@ def large(store, monkeypatch):
 
 def clear(name):
     return intake.clear(Project.objects.get(name=name), actor=OWNER).receipt.change
+
+
+def finish_imports():
+    batches.finish_all(lambda: False)
 
 
 @pytest.fixture
@@ -54,3 +59,38 @@ def test_it_waits_too_if_the_clearing_begins_while_the_owner_is_asked(claude, ha
     bulk.finish()
     import_and_say_yes(harbour)
     assert claude.find("fathoms", project="Harbour Maps") == ["Charts use fathoms"]
+
+
+@pytest.fixture
+def half_saved(claude, tmp_path, monkeypatch):
+    """The item of an approved import of twelve records, of which six are still to be saved."""
+    monkeypatch.setattr(batches, "CHUNK", 2)
+    (tmp_path / "notes.txt").write_text("".join(f"- Memory number {number}\n" for number in range(12)))
+    command("import", tmp_path / "notes.txt", "--project", "Atlas")
+    return owner.approve(owner.waiting()[0]).item
+
+
+def test_a_clearing_takes_no_record_that_its_safety_copy_lacks(half_saved):
+    clear("Atlas")
+    bulk.work(1)
+
+    finish_imports()
+    bulk.finish()
+    finish_imports()
+
+    assert Record.objects.count() == 6
+
+
+def test_the_undo_of_a_delete_leaves_no_record_of_an_import_that_was_being_taken_out(claude, half_saved):
+    finish_imports()
+    undoing.undo(half_saved, owner.AT_TERMINAL)
+    owner.delete_project("Atlas")
+    bulk.work(1)
+    finish_imports()
+    bulk.finish()
+
+    owner.undo(Change.objects.without_chunks().get(event="deleted"))
+    bulk.finish()
+    finish_imports()
+
+    assert claude.find("") == []
