@@ -7,7 +7,7 @@ The rows follow in chunks, whose batch is made of the head's code.
 from uuid import UUID
 
 from memory.models import Change, Event, Project, RowChange, versions
-from memory.models.journal import ChangeQuerySet, RowChangeQuerySet
+from memory.models.journal import LAST_CHUNK_TOOL, ChangeQuerySet, RowChangeQuerySet
 from memory.models.versions import RowName
 
 
@@ -17,6 +17,10 @@ def batch_of(code: str) -> UUID:
 
 def of(head: Change) -> ChangeQuerySet:
     return Change.objects.chunks().filter(batch=batch_of(head.code))
+
+
+def has_ended(head: Change) -> bool:
+    return of(head).filter(tool=LAST_CHUNK_TOOL).exists()
 
 
 def head_of(change: Change) -> Change:

@@ -166,7 +166,7 @@ def _has_other_work(project: Project, chain: list[Change]) -> bool:
     if RowChange.objects.filter(project=project, change__in=later).exists():
         return True
     # What was saved here before another computer's job arrived is earlier in the journal, and has outlived that job.
-    if not (origin.merged_at and chunks.of(origin).filter(tool=LAST_CHUNK_TOOL).exists()):
+    if not (origin.merged_at and chunks.has_ended(origin)):
         return False
     removed = RowChange.objects.filter(change__in=chunks.of_removal(origin), after__isnull=True).values("uuid")
     return any(rows.exclude(uuid__in=removed).exists() for rows in (project.records, project.handoffs))

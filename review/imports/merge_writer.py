@@ -10,12 +10,13 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.db import DataError, IntegrityError, transaction
+from django.utils import timezone
 
 from flowstate_site.lib.db import locks
 from identity.models import Author
 from memory.db import numbers
 from memory.export import archive
-from memory.models import Change, RowChange, snapshots, versions
+from memory.models import BulkJob, Change, RowChange, snapshots, versions
 from memory.models.snapshots import Snapshot
 from memory.models.versions import RowName
 from memory.text.counts import number_of
@@ -25,7 +26,7 @@ from review.imports.found import Remark
 from review.imports.matching import JOURNALED
 from review.imports.merge_plan import FLOWSTATE_ID, Plan
 from review.imports.renumbering import DanglingError
-from review.merging import asking, baseline, merge
+from review.merging import arriving_jobs, asking, baseline, merge
 from review.merging.merge import Arrival
 from review.merging.rows import MERGER, NeedsRepairError
 from review.models import ImportEntry, Item, ItemKind
@@ -64,11 +65,14 @@ class MergeWriter:
         for name in BEFORE_THE_HISTORY:
             self.copier.write_rows(name)
         self.row_map.set_key("author", FLOWSTATE_ID, Author.objects.for_actor(MERGER).pk)
+        began = timezone.now()
         self._merge_all()
         self._follow_import_entries()
         for name in AFTER_THE_HISTORY:
             self.copier.write_rows(name)
         self.copier.write_pauses_and_leftovers()
+        # An export has all there is to come of a bulk job, even if that is only a part.
+        arriving_jobs.give_up(BulkJob.objects.filter(change=None, noted_at__gte=began))
         if asked := Item.objects.pending().filter(kind=ItemKind.MERGE).exclude(pk__in=asked_before).count():
             self.report.notes.append(
                 f"Some things were changed in both memories. `flowstate review` shows {number_of(asked, 'question')}."

@@ -23,14 +23,18 @@ def follow(changes: Iterable[Change]) -> None:
 
     Call it once the new changes are saved. One that was here already has no key, and tells of no job that is under way.
     """
-    # The chunk of a project that is kept out comes under the name of another, whose rows it has touched.
-    arrived = (change for change in changes if change.is_chunk and change.project_id == change.record_id)
+    arrived = (change for change in changes if change.is_chunk and _is_about_its_project(change))
     for project, newest in {chunk.record_id: chunk for chunk in arrived}.items():
         if newest.tool == LAST_CHUNK_TOOL:
             BulkJob.objects.filter(project=project, change=None).delete()
-        elif newest.pk:
+        elif newest.pk and not chunks.has_ended(chunks.head_of(newest)):  # An import may add to an old chunk.
             state = {"task": newest.event, "noted_at": timezone.now()}
             BulkJob.objects.update_or_create(project_id=project, change=None, defaults=state)
+
+
+def _is_about_its_project(chunk: Change) -> bool:
+    """A chunk of a project that is kept out, or not exported, comes under the name of one whose rows it has touched."""
+    return (chunk.record_type, chunk.record_id) == (Project.type_name(), chunk.project_id)
 
 
 def end_those_of_deleted_projects() -> None:
@@ -52,9 +56,9 @@ def resume_own() -> None:
 def _resume(job: BulkJob, head: Change) -> None:
     """Replace the job by what is left to do, now that the journal has all that became of it."""
     job.delete()
-    while not _has_ended(head) and (undo := Change.objects.filter(undoes=head).first()):
+    while not chunks.has_ended(head) and (undo := Change.objects.filter(undoes=head).first()):
         head = undo  # The job was undone half-way.
-    if not _has_ended(head) and not BulkJob.objects.filter(project=job.project_id).exclude(change=None).exists():
+    if not chunks.has_ended(head) and not BulkJob.objects.filter(project=job.project_id).exclude(change=None).exists():
         is_undo = len(steps.undone_by_it(head)) % 2 == 1
         task = BulkJob.Task.UNDO if is_undo else steps.origin(head).event
         BulkJob.objects.create(
@@ -88,7 +92,3 @@ def give_up(jobs: QuerySet[BulkJob]) -> None:
 
 def _newest_chunk(job: BulkJob) -> Change | None:
     return Change.objects.chunks().filter(project=job.project_id, merged_at__isnull=False).order_by("pk").last()
-
-
-def _has_ended(head: Change) -> bool:
-    return chunks.of(head).filter(tool=LAST_CHUNK_TOOL).exists()
