@@ -108,6 +108,18 @@ def running() -> BulkJob | None:
     return next((job for job in BulkJob.objects.exclude(change=None) if not waits_for_sync(job)), None)
 
 
+def first_unfinished_change() -> int | None:
+    """Return the key of the first change that belongs to one of this computer's jobs, or to one that it cut short."""
+    keys = []
+    for job in BulkJob.objects.exclude(change=None):
+        head = job.change
+        while head and not chunks.has_ended(head):
+            # The undo of a delete has its first chunk before its head.
+            keys += [head.pk, *chunks.of(head).order_by("pk").values_list("pk", flat=True)[:1]]
+            head = head.undoes
+    return min(keys, default=None)
+
+
 def since_last_restore() -> datetime:
     """Return the time for a job that need not wait. It is the present, unless the clock has been put back."""
     restore = job_results.last(job_results.REWOUND)

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Count, QuerySet
 
 from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.refusal import Refusal
 from memory.backups import restoring
 from memory.db import backup_files, schema
-from memory.models import BulkJob, Change, LogPosition, Record, RowChange
+from memory.models import Change, LogPosition, Record, RowChange
+from memory.work import bulk_jobs
 from relay.sync import segments
 from relay.sync.encoding import Encoder
 from relay.sync.membership import Membership
@@ -28,7 +29,7 @@ def send(own: Membership, store: Store, *, is_last_chance: bool = False) -> int:
     mine = LogPosition.objects.filter(log=own.id)
     newest = Change.objects.newest_key()
     # A bulk job is sent once it has ended, or a computer that stopped half-way would leave the others' project closed.
-    if not is_last_chance and (begun := BulkJob.objects.aggregate(first=Min("change"))["first"]):
+    if not is_last_chance and (begun := bulk_jobs.first_unfinished_change()):
         newest = max(min(newest, begun - 1), mine.get().sent_up_to or 0)
     unsent = Change.objects.filter(pk__lte=newest).exclude(sync_state=Change.SyncState.ARRIVED)
     while batch := _next_batch(unsent.filter(pk__gt=mine.get().sent_up_to)):
