@@ -9,8 +9,9 @@ from django.utils import timezone
 
 from flowstate_site.lib.db import locks
 from memory.journal import chunks
-from memory.models import BulkJob, Change, Project
+from memory.models import BulkJob, Change, Event, Project, RowChange, versions
 from memory.models.journal import LAST_CHUNK_TOOL
+from memory.models.versions import RowName
 from memory.work import bulk_jobs
 from review import steps
 
@@ -35,6 +36,29 @@ def follow(changes: Iterable[Change]) -> None:
 def _is_about_its_project(chunk: Change) -> bool:
     """A chunk of a project that is kept out, or not exported, comes under the name of one whose rows it has touched."""
     return (chunk.record_type, chunk.record_id) == (Project.type_name(), chunk.project_id)
+
+
+def has_outrun(head: Change, undo: Change) -> bool:
+    """Return whether the head's delete or clearing went on to its end elsewhere, while the undo met only a part of it.
+
+    That is then not its undo. The removal stands in the history, and can still be undone as a whole.
+    """
+    if head.record_type != Project.type_name():
+        return False
+    last = chunks.of(head).filter(tool=LAST_CHUNK_TOOL).exclude(event=Event.UNDO)
+    for end in RowChange.objects.filter(change__in=last, record_type=Project.type_name()):
+        known = versions.history_of(RowName.of(end)).versions
+        if undo.code in known and not known[undo.code].has_seen(known[end.change.code]):
+            return True
+    return False
+
+
+def untie_outrun_undos(changes: Iterable[Change]) -> None:
+    """Let each removal stand whose last chunk is among these new changes, if it has outrun its undo."""
+    for head in (chunks.head_of(change) for change in changes if change.tool == LAST_CHUNK_TOOL):
+        undo = Change.objects.filter(undoes=head).first()
+        if undo and has_outrun(head, undo):
+            Change.objects.filter(pk=undo.pk).update(undoes=None)
 
 
 def end_those_of_deleted_projects() -> None:

@@ -107,6 +107,7 @@ def _enter(rows: Rows, arrivals: Sequence[Arrival]) -> None:
     for entry in new_entries:
         entry.change = known[entry.change.code]  # Only now has the change a key for the entry to take.
     bulk.insert(new_entries)
+    arriving_jobs.untie_outrun_undos(arrival.change for arrival in new_changes)
     for arrival in new_changes:
         if arrival.undoes:
             _link_undo(arrival.change, arrival.undoes)
@@ -161,6 +162,8 @@ def _mark_as_arrived(again: list[Arrival]) -> None:
 def _link_undo(undo: Change, code: str) -> None:
     """Note what a change undoes. If two memories have each undone that, the same one of the two counts in both."""
     target = Change.objects.filter(code=code).first()
+    if target and arriving_jobs.has_outrun(target, undo):
+        return
     rival = Change.objects.filter(undoes=target).first() if target else None
     if rival and rival.code < undo.code:
         return

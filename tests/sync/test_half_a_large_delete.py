@@ -18,6 +18,10 @@ def delete(machine):
     return machine.memory()["order of the history"][0]
 
 
+def clear(machine):
+    return machine.owner.clear("Atlas")
+
+
 def finish(machine):
     machine.do("tests.support.bulk.finish")
 
@@ -39,3 +43,43 @@ def test_nothing_of_an_undo_is_sent_before_it_has_ended(desk, laptop, is_half_wa
     assert (laptop.do("closed_projects"), laptop.memory()["rows"]) == ([], before)
     finish(desk)
     meet(desk, laptop)
+
+
+@pytest.mark.parametrize("remove", [delete, clear])
+def test_it_can_be_undone_again_if_the_rest_arrives_after_its_undo(desk, laptop, remove):
+    before = sorted(desk.claude.find(""))
+    removed = remove(desk)
+    finish(desk)
+    desk.sync()
+    laptop.do("sync_until_cut_off", 2)
+    laptop.skew = 25 * 3600
+    finish(laptop)
+    laptop.owner.undo(removed)
+    finish(laptop)
+    meet(laptop, desk)
+
+    desk.owner.undo(removed)
+    finish(desk)
+
+    meet(desk, laptop)
+    assert sorted(laptop.claude.find("")) == before
+
+
+def test_the_item_brings_it_back_if_it_was_undone_in_a_backup_from_half_way(desk, laptop):
+    before = sorted(desk.claude.find(""))
+    deleted = delete(desk)
+    work(desk)
+    backup = desk.do("back_up")
+    finish(desk)
+    meet(desk, laptop)
+    desk.do("restore", backup)
+    desk.owner.undo(deleted)
+    finish(desk)
+    meet(desk, laptop)
+
+    (item,) = desk.waiting()
+    desk.owner.approve(item["id"])
+    finish(desk)
+
+    meet(desk, laptop)
+    assert sorted(laptop.claude.find("")) == before
