@@ -1,6 +1,7 @@
 """Bulk jobs whose chunks arrive by a merge: another computer's or, after a restore, this one's own."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
 
 from django.db import transaction
@@ -8,8 +9,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
+from memory.db import job_results
 from memory.journal import chunks
-from memory.models import BulkJob, Change, Event, Project, RowChange, versions
+from memory.models import BulkJob, Change, Event, Handoff, Project, Record, RowChange, Rule, versions
 from memory.models.journal import LAST_CHUNK_TOOL
 from memory.models.versions import RowName
 from memory.work import bulk_jobs
@@ -17,6 +20,7 @@ from review import steps
 
 GIVEN_UP_AFTER = timedelta(days=1)
 """How long a project stays closed for a chunk that does not come. `BulkJob.refusal` names this time."""
+NEWER_WORK = "it would have removed what was saved after a restore"
 
 
 def follow(changes: Iterable[Change]) -> None:
@@ -85,9 +89,23 @@ def _resume(job: BulkJob, head: Change) -> None:
     if not chunks.has_ended(head) and not BulkJob.objects.filter(project=job.project_id).exclude(change=None).exists():
         is_undo = len(steps.undone_by_it(head)) % 2 == 1
         task = BulkJob.Task.UNDO if is_undo else steps.origin(head).event
-        BulkJob.objects.create(
+        job = BulkJob.objects.create(
             project_id=job.project_id, change=head, task=task, noted_at=bulk_jobs.since_last_restore()
         )
+        if task != BulkJob.Task.UNDO and _would_take_newer_work(job):
+            with suppress(Refusal):  # Sync must go on even if there is nothing to take back.
+                bulk_jobs.take_back(job, NEWER_WORK)
+
+
+def _would_take_newer_work(job: BulkJob) -> bool:
+    """A backup from before the job has its project open, which can be written to until the next sync."""
+    restore = job_results.last(job_results.REWOUND)
+    if restore is None:
+        return False
+    own = RowChange.objects.filter(project=job.project_id, change__merged_at=None)
+    since = own.filter(change__recorded_at__gt=restore.at).values("uuid")
+    going = (Record, Handoff) if job.task == BulkJob.Task.CLEAR else (Record, Handoff, Rule)
+    return any(model.objects.filter(uuid__in=since).exists() for model in going)
 
 
 def give_up_overdue() -> None:

@@ -83,3 +83,33 @@ def test_the_item_brings_it_back_if_it_was_undone_in_a_backup_from_half_way(desk
 
     meet(desk, laptop)
     assert sorted(laptop.claude.find("")) == before
+
+
+@pytest.mark.parametrize("remove", [delete, clear])
+def test_one_that_a_restore_has_cut_off_takes_no_work_from_before_the_next_sync(desk, laptop, remove):
+    backup = desk.do("back_up")
+    remove(desk)
+    work(desk)
+    desk.do("restore", backup)
+    desk.owner.log("learning", "Mail bounces")
+
+    desk.sync()
+    finish(desk)
+    meet(desk, laptop)
+
+    assert laptop.claude.find("bounces") == ["Mail bounces"]
+    assert (desk.do("closed_projects"), laptop.do("closed_projects")) == ([], [])
+
+
+def test_nor_does_such_a_delete_take_a_new_rule(desk, laptop):
+    backup = desk.do("back_up")
+    delete(desk)
+    work(desk)
+    desk.do("restore", backup)
+    rule = desk.owner.add_rule("Never force-push")
+
+    desk.sync()
+    finish(desk)
+    meet(desk, laptop)
+
+    assert laptop.row(f"rule #{rule}")
