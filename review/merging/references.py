@@ -44,7 +44,11 @@ def keep_overruled(rows: Rows, written: Wanted) -> None:
 
 def mend(rows: Rows, written: Wanted) -> None:
     """Repair each row that now refers to one that is gone. Its own dependants follow in the next pass."""
-    for name, key, parent in sorted(_dangling(written), key=lambda found: (not is_essential(found[1]), found[0])):
+    dangling = list(_dangling(written))
+    rows.load(name for name, _, _ in dangling)
+    # The owner's rows come first. One of them may bring back the parent, which the others then need not follow.
+    dangling.sort(key=lambda found: (not is_essential(found[1]), not _is_the_owners(rows, found[0]), found[0]))
+    for name, key, parent in dangling:
         values = rows.wanted(name)
         if values is None or values[key.attname] != parent.key or rows.wanted(parent):
             continue  # An earlier repair has seen to it.
