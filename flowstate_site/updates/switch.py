@@ -15,6 +15,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
+from importlib.util import cache_from_source
 from pathlib import Path
 
 from django.db import Error, connection
@@ -148,6 +149,7 @@ def _put_back(before: RollbackPoint, *, is_forced: bool, must_restore: bool) -> 
     if not is_there or git.run("diff", "--name-only", "HEAD"):
         force = ["--force"] if is_forced or is_there else []
         git.run("checkout", "--quiet", *force, *place, "--")
+        _remove_compiled_code(before)
     if before.had_other_packages and OLD_VENV.is_dir():  # Otherwise manage.py installs the old packages anew.
         failed = VENV.with_name(".venv.replaced")
         shutil.rmtree(failed, ignore_errors=True)
@@ -161,6 +163,12 @@ def _put_back(before: RollbackPoint, *, is_forced: bool, must_restore: bool) -> 
     _check_it_works(before.version)
     private_files.remove(_file())
     return RESTORED if must_restore else "Your memory is as it was."
+
+
+def _remove_compiled_code(before: RollbackPoint) -> None:
+    """Python would go on using the other release's if a file has got its old text back within the same second."""
+    for name in git.run("diff", "--name-only", before.commit, before.updated_to, "--", "*.py").splitlines():
+        private_files.remove(Path(cache_from_source(SOURCE_ROOT / name)))
 
 
 def _keep_packages() -> None:

@@ -297,6 +297,21 @@ def test_a_failed_update_keeps_the_way_back_and_a_rollback_harms_no_other_file(m
 
 
 @pytest.mark.slow
+def test_a_failed_update_leaves_none_of_its_compiled_code_in_use(makers):
+    # Python trusts such a file for good, as it does an ordinary one whose source is changed back within the second.
+    fail = (
+        "import flowstate_site, py_compile\n"
+        "py_compile.compile(flowstate_site.__file__, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)\n"
+        "raise SystemExit(1)\n"
+    )
+    makers.publish(**{"memory/management/commands/migrate.py": fail})
+
+    assert f"{__version__} is back" in makers.run("update", *AGREED)
+
+    assert makers.state() == AS_IT_WAS
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["SIGTERM", "SIGKILL"])
 def test_an_update_that_is_cut_off_goes_back_by_itself_or_when_asked(how, makers):
     stop = f"import os, signal\nos.kill(os.getppid(), signal.{how})\n"
