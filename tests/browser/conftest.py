@@ -64,7 +64,7 @@ def demo(computer):
 
 
 @cache
-def _axe():
+def axe():
     path = environment.ROOT / ".ci/tools/node_modules/axe-core/axe.min.js"
     if not path.exists():
         (pytest.fail if environment.IN_CI else pytest.skip)("axe-core is missing. `.ci/run` installs it.")
@@ -79,7 +79,7 @@ def check_accessible(frame, **options):
     """No serious or critical finding, and nothing sticks out sideways."""
     check_layout(frame)
     if not frame.evaluate("'axe' in window"):
-        frame.evaluate(_axe() + ";0")
+        frame.evaluate(axe() + ";0")
     # Preloading would have axe itself put a stylesheet inline, against the content security policy.
     options |= {"preload": False, "resultTypes": ["violations"]}
     found = frame.evaluate("(options) => axe.run(options).then((result) => result.violations)", options)

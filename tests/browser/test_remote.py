@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from memory.models import Record
 from review.models import Item
-from tests.browser.conftest import SCREENS
+from tests.browser.conftest import SCREENS, axe
 from tests.browser.steps import check, press
 from tests.remote.conftest import PASSPHRASE, hashed_passphrase, running, server  # noqa: F401
 from tests.support import apps
@@ -42,6 +42,7 @@ def beside_the_browser(monkeypatch):
 
 
 def test_the_sdk_discovers_registers_gets_consent_calls_refreshes_and_revokes(server, phone):  # noqa: F811
+    axe()  # If the test skipped for it only later, the SDK would wait five minutes for the consent.
     to_open, seen = queue.Queue(), []
 
     async def note(response):
