@@ -52,6 +52,15 @@ CALLS = [
 ]
 NAMELESS = {"FLOWSTATE_WORKSPACE": "desk", "FLOWSTATE_TOOLS": "full"}
 SAID_IN_A_CHAT = "Where do the quokkas go on the map?"
+IN_A_DELETED_PROJECT = "Hexagons tile badly"
+GUARDED = "git push --force"
+AS_THE_OWNER = f"""
+from tests.support import owner
+owner.add_rule("Never force-push", "Everywhere", commands=[{GUARDED!r}])
+owner.pin("decision 4")
+owner.mute("problem 1", "a.py")
+owner.delete_project("Scratch")
+"""
 PASSING = {"run", "logs", "credentials"}
 
 
@@ -73,31 +82,52 @@ def replay(computer, calls):
     return answered
 
 
+def python(computer, code):
+    return computer.run("shell", "--no-imports", "-c", code, PYTHONPATH=str(environment.ROOT), **NAMELESS).stdout
+
+
+def add_what_no_call_stores(computer):
+    computer.run("config", "stale_days", "45")
+    (computer.home / "atlas").mkdir()
+    computer.run("projects", "bind", "Atlas", computer.home / "atlas", **NAMELESS)
+    Chat(computer.home, computer.home / "atlas").asks(SAID_IN_A_CHAT)
+    computer.run("chats", "on", "--yes")
+    computer.run("projects", "create", "Scratch", **NAMELESS)
+    computer.run("log", "learning", IN_A_DELETED_PROJECT, "--project", "Scratch", **NAMELESS)
+    python(computer, AS_THE_OWNER)
+
+
+def pack(file, home, paths):
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in sorted(paths):
+            if path.is_file() and not PASSING & {*(name := path.relative_to(home)).parts}:
+                archive.write(path, name)
+
+
 def main():
     folder = HERE / __version__
     if folder.exists():
         return f"{folder} exists. Delete it first, and only if that version was never released."
     with temporary_computer() as computer:
-        computer.run("config", "stale_days", "45")
+        home = computer.home
         answered = replay(computer, CALLS)
         refused = [(*call, key) for *call, keys in answered for key in keys if key.startswith(".error")]
         assert [tuple(call) for *call, _ in refused] == CALLS[-1:], refused
-        (computer.home / "atlas").mkdir()
-        computer.run("projects", "bind", "Atlas", computer.home / "atlas", **NAMELESS)
-        Chat(computer.home, computer.home / "atlas").asks(SAID_IN_A_CHAT)
-        computer.run("chats", "on", "--yes")
+        add_what_no_call_stores(computer)
         computer.run("backup", **NAMELESS)
-        computer.run("export", computer.home / "export.jsonl", **NAMELESS)
-        show = "from tests.releases import interface; print(*interface.lines(), sep='\\n')"
-        interface = computer.run("shell", "--no-imports", "-c", show, PYTHONPATH=str(environment.ROOT)).stdout
+        computer.run("export", home / "export.jsonl", **NAMELESS)
+        interface = python(computer, "from tests.releases import interface; print(*interface.lines(), sep='\\n')")
 
         folder.mkdir()
         (folder / "interface.txt").write_text(interface, encoding="utf-8")
         (folder / "calls.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in answered), encoding="utf-8")
-        with zipfile.ZipFile(folder / "home.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-            for path in [computer.home / "export.jsonl", *sorted(computer.folder.rglob("*"))]:
-                if path.is_file() and not PASSING & {*(name := path.relative_to(computer.home)).parts}:
-                    archive.write(path, name)
+        pack(folder / "home.zip", home, [home / "export.jsonl", *computer.folder.rglob("*")])
+
+        # Sync comes last, since a data folder that syncs would be taken for a copy wherever it is unpacked.
+        (home / "place").mkdir()
+        computer.run("sync", "setup", home / "place", **NAMELESS)
+        (home / "code.txt").write_text(python(computer, "from relay.sync import group; print(group.code())"))
+        pack(folder / "sync.zip", home, [home / "code.txt", *home.glob("place/**/*")])
     return None
 
 
