@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db import models
 
+from flowstate_site.lib import options
 from flowstate_site.lib.refusal import Refusal
 
 LABEL_LIMIT = 120
@@ -98,7 +99,7 @@ def label(reported: str) -> str:
 
 
 def this_machine() -> str:
-    return label(socket.gethostname())
+    return label(options.WORKSPACE.get()) or label(socket.gethostname())
 
 
 def flowstate(tool: str) -> Actor:

@@ -31,6 +31,14 @@ def test_creating_a_project_that_is_there_says_how_to_tie_the_folder_to_it(claud
     assert 'run `flowstate projects bind "#1"` in it' in refusal("projects", "create", "atlas", tmp_path)
 
 
+def test_a_command_writes_under_the_name_that_the_computer_was_given(claude, monkeypatch):
+    monkeypatch.setenv("FLOWSTATE_WORKSPACE", "studio")
+
+    run("log", "decision", "Use Postgres", "--project", "Atlas")
+
+    assert Record.objects.get().author.machine == "studio"
+
+
 def test_in_a_tied_folder_reads_need_no_name_and_a_write_still_does(claude, tmp_path, monkeypatch):
     claude.log("todo", "Fix login")
     monkeypatch.chdir(repository(tmp_path.resolve() / "atlas") / "packages")

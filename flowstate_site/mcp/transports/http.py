@@ -31,7 +31,6 @@ RECHECK_SECONDS = 0.5
 # These are read once, so that a bad value stops the service at its start and not a call later on.
 _PROFILE = options.TOOLS.get()
 _SECONDS = options.CALL_TIMEOUT.get()
-_WORKSPACE = options.WORKSPACE.get()
 _IDLE_MINUTES = options.IDLE_MINUTES.get()
 
 PRESENCE = f"service-{os.urandom(8).hex()}"
@@ -56,7 +55,7 @@ def actor_for(request: HttpRequest, admitted: Admitted, app: str) -> Actor:
     key = admitted.credential
     machine = key.workspace if key and key.workspace else _header(request, "X-FlowState-Workspace")
     if not machine and admitted.is_local:
-        machine = label(_WORKSPACE) or this_machine()
+        machine = this_machine()
     return Actor(
         app=app,
         identified_by=IdentifiedBy(key.kind) if key else IdentifiedBy.SHARED_TOKEN,
