@@ -15,6 +15,10 @@ def batch_of(code: str) -> UUID:
     return UUID(code.rjust(32, "0"))
 
 
+def code_of_head(batch: UUID) -> str:
+    return batch.hex[-12:]
+
+
 def of(head: Change) -> ChangeQuerySet:
     return Change.objects.chunks().filter(batch=batch_of(head.code))
 
@@ -27,7 +31,7 @@ def head_of(change: Change) -> Change:
     """Return the change that stands for this one: a chunk's head, or else the change itself."""
     if not (change.is_chunk and change.batch):
         return change
-    return Change.objects.filter(code=change.batch.hex[-12:]).first() or change
+    return Change.objects.filter(code=code_of_head(change.batch)).first() or change
 
 
 def of_removal(head: Change) -> ChangeQuerySet:

@@ -14,7 +14,9 @@ from memory.backups import restoring
 from memory.db import backup_files, copies, schema
 from memory.export import archive
 from memory.export.one_project import ProjectExport
+from memory.journal import chunks
 from memory.models import Project, snapshots, versions
+from memory.models.journal import CHUNK_TOOL, LAST_CHUNK_TOOL
 from memory.models.snapshots import Snapshot
 from memory.models.versions import RowName
 from relay.sync import scrubbing
@@ -84,12 +86,18 @@ def _as_new(fields: Snapshot, erased: UUID) -> Snapshot:
     """Give a line other UUIDs and codes, since the erasure has left tombstones for some of the former ones."""
     new = dict(fields)
     for name, value in fields.items():
-        if value and name in ("uuid", "subject", "batch"):
+        if value and name == "batch" and fields.get("tool") in (CHUNK_TOOL, LAST_CHUNK_TOOL):
+            new[name] = str(chunks.batch_of(_new_code(chunks.code_of_head(UUID(value)), erased)))
+        elif value and name in ("uuid", "subject", "batch"):
             new[name] = str(uuid5(erased, value))
         elif value and name in ("before", "after"):
             new[name] = _as_new(value, erased)
         elif name == "code":
-            new[name] = snapshots.digest(erased, value)[:12]
+            new[name] = _new_code(value, erased)
         elif value and name == "follows":
-            new[name] = sorted(snapshots.digest(erased, code)[:12] for code in value)
+            new[name] = sorted(_new_code(code, erased) for code in value)
     return new
+
+
+def _new_code(code: str, erased: UUID) -> str:
+    return snapshots.digest(erased, code)[:12]

@@ -165,3 +165,21 @@ def test_a_project_with_a_random_past_comes_back_whole(desk, laptop, used, place
 
     assert len(words) > 20
     assert desk.do("tests.sync.looking.words_in_use") == words
+
+
+def test_a_large_clearing_from_before_the_join_can_still_be_undone_whole(desk, laptop, used, place):
+    used.do("tests.support.bulk.shrink")
+    used.owner.clear("Atlas")
+    used.do("tests.support.bulk.finish")
+    erase_atlas(laptop)
+    used.join(place, desk.code())
+    exchange(desk, used)
+    exchange(laptop, used)
+    take(used, *set_aside(used))
+    history = used.memory()["history"]
+    (cleared,) = (code for code, (_, event, _, tool, *_) in history.items() if event == "cleared" and not tool)
+
+    used.owner.undo(cleared)
+    used.do("tests.support.bulk.finish")
+
+    assert used.claude.find("weekly") == ["Invoices are sent weekly"]
