@@ -219,8 +219,12 @@ def decide_record(item: Item, name: str, verb: Verb, by: Decider) -> Receipt | N
 
 
 def _newest_delete(listed: Listed) -> Change:
-    entries = RowChange.objects.filter(record_type=listed.record_type, record_id=listed.record_id)
-    return entries.latest("pk").change
+    """Return the delete of this record alone. One that took it along, such as a clearing, would bring back more."""
+    delete = RowChange.objects.about(listed.record_type, listed.record_id).gone().latest("pk").change
+    if delete.reference != listed.reference:
+        message = f"{listed.reference} has since been removed together with others. Nothing was changed."
+        raise Refusal("changed_since", message, "Undo that in the project's history.")
+    return delete
 
 
 def _queue_summary(session: Session) -> bool:

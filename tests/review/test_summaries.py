@@ -4,11 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from flowstate_site.lib.refusal import Refusal
 from flowstate_site.service import jobs
 from memory.db import job_results
 from memory.models import Change, Record
+from review import intake, summaries
 from review.models import Item
-from tests.support import owner
+from tests.support import bulk, owner
 from tests.support.clock import later
 
 
@@ -157,3 +159,19 @@ def test_an_old_session_that_only_its_summary_refers_to_is_kept_and_stops_no_pru
 
     assert job_results.last(jobs.PRUNE).is_ok
     assert Item.objects.get(pk=summary).session
+
+
+@pytest.mark.parametrize("is_large", [False, True], ids=["small", "large"])
+def test_bringing_a_record_back_undoes_no_clearing_that_has_taken_it_since(claude, summary, monkeypatch, is_large):
+    if is_large:
+        bulk.shrink(monkeypatch.setattr)
+    item = Item.objects.get(pk=summary)
+    summaries.decide_record(item, "change:1", summaries.Verb.REMOVE, owner.AT_TERMINAL)
+    owner.undo(Change.objects.get(event="deleted"))
+    intake.clear(item.project, actor=owner.OWNER)
+    bulk.finish()
+
+    with pytest.raises(Refusal, match="together with others"):
+        summaries.decide_record(item, "change:1", summaries.Verb.RESTORE, owner.AT_TERMINAL)
+
+    assert Record.objects.count() == 0
