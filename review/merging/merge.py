@@ -68,7 +68,8 @@ def settle(rows: Rows) -> None:
         references.keep_overruled(rows, written)
         references.mend(rows, written)
         erased.take_deleted_dependants(rows, written)
-        if not rows.due and any(row and not rows.old[name] and _was_gone(rows, name) for name, row in rows.new.items()):
+        if not rows.due and any(_has_come_back(rows, name) for name in rows.new):
+            references.note_leftovers(rows)  # An earlier pass of this merge may have made some.
             references.revive_orphans(rows)
         # Cycles are only looked for once every reference leads somewhere.
         if not rows.due and not invariants.mend(rows, unchecked):
@@ -197,7 +198,10 @@ def _write_due(rows: Rows) -> tuple[Wanted, set[RowName]]:
     return wanted, held
 
 
-def _was_gone(rows: Rows, name: RowName) -> bool:
+def _has_come_back(rows: Rows, name: RowName) -> bool:
+    """A row that was there before the merge may have gone in one pass, and been brought back by a repair in another."""
+    if not rows.new[name] or (rows.old[name] and name not in rows.repaired):
+        return False
     return any(version.is_removal for version in rows.history(name).versions.values())
 
 

@@ -35,3 +35,16 @@ def test_what_an_app_has_saved_beside_the_owner_stays_too(desk, laptop):
     meet(laptop, desk)
 
     assert desk.claude.find("bounces") == ["Mail bounces"]
+
+
+def test_the_owners_mute_stays_if_its_record_had_followed_the_project_already(desk, laptop, apart):
+    laptop.claude.log("learning", "Mail bounces")
+    laptop.sync()
+    laptop.owner.mute(f"learning {laptop.claude.record('bounces')['id']}")
+    before = laptop.memory()["rows"].keys()
+    desk.claude.ok("manage_projects", action="delete", project="Atlas")
+    apart(desk, laptop)
+
+    meet(desk, laptop)
+
+    assert before - desk.memory()["rows"].keys() == set()
