@@ -71,6 +71,7 @@ def settle(rows: Rows) -> None:
         if not rows.due and any(_has_come_back(rows, name) for name in rows.new):
             references.note_leftovers(rows)  # An earlier pass of this merge may have made some.
             references.revive_orphans(rows)
+            references.restore_references(rows)
         # Cycles are only looked for once every reference leads somewhere.
         if not rows.due and not invariants.mend(rows, unchecked):
             unchecked.clear()

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from django.db.models import QuerySet
+
 from flowstate_site.lib.chunks import in_chunks
 from memory.journal.removals import is_essential, references, taken_along
 from memory.models import Alert, Change, Claim, Component, Conflict, Leftover, Link, Record, journaled_models
-from memory.models.versions import RowName, Standing, Version
+from memory.models.versions import History, RowName, Standing, Version
 from review.merging import uniqueness
 from review.merging.rows import ForeignKey, Repair, Rows, by_model, missing, once_removed, target_of
 from review.merging.uniqueness import Wanted
@@ -68,24 +70,60 @@ def mend(rows: Rows, written: Wanted) -> None:
 
 def note_leftovers(rows: Rows) -> None:
     """Note what has gone only for want of its parent, so that undoing the parent's delete brings it back too."""
+    left = []
     for name in rows.new:
         if name.type is not Claim and not rows.is_erased(name):
-            for head in rows.history(name).heads:
-                if head.change.tool in (Repair.ORPHAN, Repair.REFERENCE):
-                    Leftover.objects.get_or_create(entry=head.entry)
+            history = rows.history(name)
+            left += [head for head in history.heads if head.change.tool == Repair.ORPHAN]
+            left += [version for version in history.versions.values() if _emptied_by(version, history)]
+    Leftover.objects.bulk_create([Leftover(entry=version.entry) for version in left], ignore_conflicts=True)
 
 
 def revive_orphans(rows: Rows) -> None:
     """Bring back the rows that went for want of a parent which another memory has since restored."""
-    for leftover in Leftover.objects.filter(entry__change__tool=Repair.ORPHAN).select_related("entry").order_by("pk"):
+    for leftover in _leftovers(Repair.ORPHAN):
         name = RowName.of(leftover.entry)
         merged = rows.history(name).merged()
         needed = [key for key in references(name.type) if is_essential(key)]
-        if [removal.entry for removal in merged.removals] != [leftover.entry]:
+        # Two computers that knew different versions of the row have each made a repair of their own.
+        if rows.is_erased(name) or {removal.change.tool for removal in merged.removals} != {Repair.ORPHAN}:
             leftover.delete()
         elif not any(missing(target_of(key), [merged.values[key.attname]]) for key in needed):
             rows.revive(name)
             leftover.delete()
+
+
+def restore_references(rows: Rows) -> None:
+    """Fill in the references that were emptied for want of a row which is back."""
+    for leftover in _leftovers(Repair.REFERENCE):
+        name = RowName.of(leftover.entry)
+        history = rows.history(name)
+        key = _emptied_by(history.versions[leftover.entry.change.code], history)
+        if key is None:
+            leftover.delete()
+            continue
+        former = (leftover.entry.before or {})[key.attname]
+        if rows.wanted(name) and not missing(target_of(key), [former]):
+            rows.update(name, Repair.RETURN, **{key.attname: former})
+            leftover.delete()
+
+
+def _leftovers(why: Repair) -> QuerySet[Leftover]:
+    return Leftover.objects.filter(entry__change__tool=why).select_related("entry__change").order_by("pk")
+
+
+def _emptied_by(repair: Version, history: History) -> ForeignKey | None:
+    """Return the reference that this version has emptied as a repair, unless it was set or the row has moved since."""
+    if repair.change.tool != Repair.REFERENCE:
+        return None
+    key = next((key for key in references(history.name.type) if (repair.entry.before or {}).get(key.attname)), None)
+    if key is None or history.merged().values[key.attname]:
+        return None
+    for other in history.versions.values():
+        counts = other.has_seen(repair) or (other.is_beside(repair) and other.standing > Standing.MERGE)
+        if counts and other.written.keys() & {key.attname, "project_id"}:
+            return None
+    return key
 
 
 def _dangling(written: Wanted) -> Iterator[tuple[RowName, ForeignKey, RowName]]:

@@ -39,6 +39,7 @@ class Repair(StrEnum):
 
     ORPHAN = "merge: its parent is deleted"
     REFERENCE = "merge: it referred to a deleted row"
+    RETURN = "merge: the row that it referred to is back"
     TWIN = "merge: it was made twice"
     NAME = "merge: its name was taken"
     PARENT = "merge: its todo has another parent"
