@@ -41,7 +41,7 @@ def keep_overruled(rows: Rows, written: Wanted) -> None:
         if written[name] and name.type is not Item and rows.history(name).has_forked:
             for removal in rows.history(name).merged().overruled:
                 if removal.standing == Standing.APP:
-                    _take_back(rows, removal)
+                    _take_back(rows, name, [removal])
 
 
 def mend(rows: Rows, written: Wanted) -> None:
@@ -63,7 +63,7 @@ def mend(rows: Rows, written: Wanted) -> None:
         elif removal is None:
             rows.erase(name)
         elif removal.standing == Standing.APP and _is_the_owners(rows, name):
-            _take_back(rows, removal)
+            _take_back(rows, parent, [each for each in removals if each.standing == Standing.APP])
         else:
             rows.remove(name, Repair.ORPHAN)
 
@@ -150,12 +150,12 @@ def _is_the_owners(rows: Rows, name: RowName) -> bool:
     return any(version.standing == Standing.OWNER and not version.is_removal for version in versions)
 
 
-def _take_back(rows: Rows, removal: Version) -> None:
-    """Bring back what an app's delete of a row has removed and emptied, as far as nobody has changed that since."""
-    root = rows.history(RowName.of(removal.entry)).merged()
+def _take_back(rows: Rows, deleted: RowName, deletes: list[Version]) -> None:
+    """Bring back what apps' deletes of a row have removed and emptied, as far as nobody has changed that since."""
+    root = rows.history(deleted).merged()
     void = {each.change.code for each in (*root.removals, *root.overruled) if each.standing < Standing.OWNER}
     void |= _fellow_chunks(void)
-    entries = taken_along(removal.entry)
+    entries = list(dict.fromkeys(entry for delete in deletes for entry in taken_along(delete.entry)))
     rows.load(map(RowName.of, entries))
     codes = dict(Change.objects.filter(pk__in={entry.change_id for entry in entries}).values_list("pk", "code"))
     for entry in entries:

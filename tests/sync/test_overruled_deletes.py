@@ -113,3 +113,15 @@ def test_a_record_comes_back_that_two_computers_have_each_let_follow_the_project
     meet(office, desk, laptop)
 
     assert desk.claude.record("invoices").get("component") == "Billing"
+
+
+def test_if_apps_on_two_computers_have_deleted_it_what_only_one_of_them_had_stays_too(desk, laptop, office):
+    office.owner.add_rule("Never force-push")
+    for machine in (desk, laptop):
+        machine.claude.log("learning", f"Mail bounces on the {machine}")
+        machine.claude.ok("manage_projects", action="delete", project="Atlas")
+    exchange(desk, laptop)
+
+    meet(office, desk, laptop)
+
+    assert sorted(desk.claude.find("bounces")) == ["Mail bounces on the desk", "Mail bounces on the laptop"]
