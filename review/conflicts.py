@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.utils import timezone
 
 from flowstate_site.lib.refusal import Refusal
-from identity.actor import Actor, flowstate
+from identity.actor import Actor, IdentifiedBy, flowstate
 from identity.models import Author
 from memory import journal
 from memory.journal import OpenChange
@@ -21,7 +21,7 @@ from review.queue import Queued
 MOST_FLAGS = 3
 REOPEN = "reopen"
 
-FLOWSTATE = flowstate("conflicts")
+TOOL = "conflicts"
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def flag_reversed(decision: Record) -> list[Item]:
     new = [alike for alike in found if alike.record.pk not in flagged]
     room = max(0, MOST_FLAGS - len(flagged))
     items = []
-    with journal.change(FLOWSTATE, project=decision.project) as change:
+    with journal.change(flowstate(TOOL), project=decision.project) as change:
         for older, score, _ in new[:room]:
             shared = decision.component if decision.component_id == older.component_id else None
             conflict = Conflict(project=decision.project, older=older, newer=decision, author=decision.author)
@@ -109,13 +109,13 @@ def reconcile(project: Project) -> Reconciled:
     waiting = queue.find_by_fold(project.pk, REOPEN)
     if not (overtaken or revived or waiting):
         return Reconciled()
-    with journal.change(FLOWSTATE, project=project) as change:
+    with journal.change(flowstate(TOOL), project=project) as change:
         for conflict in overtaken:
             change.update(conflict, status=Conflict.Status.REPLACED)
             for item in conflict.review_items.pending():
                 queue.withdraw(change, item, "One of the two was replaced.")
             change.describe_as(conflict, Event.CONFLICT_RESOLVED)
-    with journal.change(FLOWSTATE, project=project) as change:
+    with journal.change(flowstate(TOOL), project=project) as change:
         question = (waiting or _ask_to_reopen(change, project)) if revived else None
         if waiting and not revived:
             queue.withdraw(change, waiting, "No conflict is left to reopen.")
@@ -132,7 +132,7 @@ def reopen_for(project: Project, rows: Sequence[RowChange]) -> None:
     revived = project.conflicts.revived().for_display().order_by("pk") if restored else []
     for conflict in revived:
         if conflict.older_id in restored or conflict.newer_id in restored:
-            with journal.change(FLOWSTATE, project=project) as change:
+            with journal.change(flowstate(TOOL), project=project) as change:
                 change.update(conflict, status=Conflict.Status.OPEN)
                 item = conflict.review_items.order_by("pk").last()
                 if item and item.route == Route.AUTOMATIC:
@@ -162,7 +162,7 @@ def withdraw_unsure() -> int:
     for conflict in Conflict.objects.open().exclude(score=None).for_display():
         if _clash_for_certain(conflict.older, conflict.newer) or not _is_as_we_raised_it(conflict):
             continue
-        with journal.change(FLOWSTATE, project=conflict.project) as change:
+        with journal.change(flowstate(TOOL), project=conflict.project) as change:
             if _is_as_we_raised_it(conflict):  # Someone may have decided it meanwhile.
                 change.update(conflict, status=Conflict.Status.COMPATIBLE)
                 for item in conflict.review_items.pending():
@@ -198,7 +198,7 @@ def _check_still_in_question(older: Record, newer: Record, conflict: Conflict | 
     if conflict is None or conflict.status != Conflict.Status.COMPATIBLE:
         return
     closing = RowChange.objects.about("conflict", conflict.pk).select_related("change__author").order_by("pk").last()
-    if closing and closing.change.author.identified_by == FLOWSTATE.identified_by:  # It was withdrawn, not answered.
+    if closing and closing.change.author.identified_by == IdentifiedBy.FLOWSTATE:  # It was withdrawn, not answered.
         return
     since = RowChange.objects.filter(subject__in=[older.uuid, newer.uuid], change__recorded_at__gt=conflict.updated_at)
     if not since.filter(before__has_any_keys=["summary", "details"]).exists():

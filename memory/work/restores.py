@@ -38,9 +38,6 @@ from memory.models.versions import RowName
 from memory.text.counts import noun_for
 from memory.work import projects
 
-FLOWSTATE = flowstate("restore")
-"""A restore is FlowState's own change: whoever ran the command wrote none of the words that come back."""
-
 
 @dataclass
 class Restored:
@@ -98,7 +95,8 @@ def restore(project: Project, opened: Backup) -> Restored:
             found = differences_in(project, backup)
             _check_there_is_room(project, found)
             _check_ids_are_ours(project, found, backup)
-            with journal.change(FLOWSTATE, project=today) as change:
+            # It is FlowState's own change: whoever ran the command wrote none of the words that come back.
+            with journal.change(flowstate("restore"), project=today) as change:
                 _Restorer(change, backup, found, done.left_out, opened.outside).run()
                 done.left_out += _lost_in_other_projects([*referring, *opened.referring], found)
                 change.entry.project = Project.objects.get(uuid=project.uuid)

@@ -34,7 +34,6 @@ from review.merging.rows import Repair, Rows, missing, once_removed, target_of
 from review.models import Item, ItemKind, Route
 from review.models.items import ItemQuerySet
 
-ASKER = flowstate("merge")
 WORTH_TELLING = (Repair.NAME, Repair.PARENT, Repair.CYCLE, Repair.ROOM)
 
 
@@ -172,7 +171,7 @@ def _queue(question: Question, lost: list[str]) -> None:
     named = {"record_type": question.record_type, "record_id": question.record_id}
     payload = {**named, "how": question.how, "cause": mention(question.cause), "lost": lost}
     item = Item(project=home, kind=ItemKind.MERGE, payload=payload, fold=snapshots.digest(ItemKind.MERGE, lost))
-    with journal.change(ASKER, project=home, by_review=True) as change:
+    with journal.change(flowstate("merge"), project=home, by_review=True) as change:
         change.describe_as(queue.add(change, item), Event.QUEUED)
 
 
@@ -207,6 +206,6 @@ def _forget(names: Iterable[RowName]) -> None:
 
 def _end_claims_on_closed_todos() -> None:
     for claim in Claim.objects.filter(todo__pressure=0).select_related("project", "todo"):
-        with journal.change(ASKER, project=claim.project) as change:
+        with journal.change(flowstate("merge"), project=claim.project) as change:
             claims.clear(change, claim.todo)
             change.describe_as(claim.todo, Event.TODO_RELEASE)

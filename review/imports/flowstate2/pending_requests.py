@@ -17,12 +17,12 @@ from review.kinds.older import UNPLACED
 from review.models import Item, ItemKind
 from review.safeguards import Level
 
-ACTOR = flowstate("older FlowState")
+TOOL = "older FlowState"
 
 
 def ask_again() -> None:
     for item in Item.objects.pending().filter(basis=UNPLACED).select_related("project", "target").order_by("pk"):
-        with journal.change(ACTOR, project=item.project) as change:
+        with journal.change(flowstate(TOOL), project=item.project) as change:
             try:
                 request = _rebuild_request(item)
             except Refusal:
@@ -42,7 +42,7 @@ def _rebuild_request(item: Item) -> Item | None:
     payload = item.payload
     if item.kind == ItemKind.SETTING:
         return setting_items.request_mode(item.project, Level(payload["mode"]), item.details)
-    row = lookup.find(None, payload["record_type"], payload["record_id"], ACTOR)
+    row = lookup.find(None, payload["record_type"], payload["record_id"], flowstate(TOOL))
     if item.kind == ItemKind.DELETE:
         return delete_items.request(row, item.project)
     if item.kind == ItemKind.SOURCE:
@@ -52,8 +52,8 @@ def _rebuild_request(item: Item) -> Item | None:
     if item.kind == ItemKind.EDIT:
         values = {"summary": item.summary, "status": payload["status"] if row.kind in Record.STATUSES else ""}
         changes = {name: value for name, value in values.items() if value}
-        return edit_items.request(row, changes, actor=ACTOR) if changes else None
-    original = lookup.record(None, Kind.TODO, payload["original"], ACTOR) if payload.get("original") else None
+        return edit_items.request(row, changes, actor=flowstate(TOOL)) if changes else None
+    original = lookup.record(None, Kind.TODO, payload["original"], flowstate(TOOL)) if payload.get("original") else None
     if item.target:
         flaw = Flaw.MISFILED
     elif row.kind == Kind.TODO:
