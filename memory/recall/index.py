@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from flowstate_site.lib.chunks import in_chunks
@@ -221,6 +221,7 @@ def scrub() -> None:
         fts5.scrub()
 
 
+@transaction.atomic
 def rebuild() -> None:
     """Index every record anew, for when some have come into the tables by another way than the journal."""
     with connection.cursor() as cursor:
