@@ -18,6 +18,7 @@ RUN PIP_NO_CACHE_DIR=1 FLOWSTATE_DATABASE_URL=postgres:///none python3 manage.py
 
 # The pages on loopback are off: no browser can reach them, and their sign-in link would stand in the log.
 ENV PATH=/opt/flowstate/.venv/bin:$PATH \
+    MALLOC_ARENA_MAX=1 \
     FLOWSTATE_HOME=/data \
     FLOWSTATE_PORT=8765 \
     FLOWSTATE_REVIEW_PORT=off \

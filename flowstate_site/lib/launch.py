@@ -98,6 +98,8 @@ def running_service() -> Message:
 def _start() -> "subprocess.Popen[bytes]":
     environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
     environment |= {"FLOWSTATE_HOME": str(home.data_folder()), **options.database_variable()}
+    # Otherwise glibc gives each thread a heap of its own, and each keeps what its largest call has once needed.
+    environment["MALLOC_ARENA_MAX"] = "1"
     if os.environ.get(options.RELAY_DIR.variable):
         environment[options.RELAY_DIR.variable] = str(options.relay_folder())
     if (control.SOURCE_ROOT / "manage.py").exists():
