@@ -50,7 +50,6 @@ CALLS = [
     *(("manage_projects", {"action": "create", "name": name}) for name in ("Atlas", "Borealis")),
     *((tool, {"project": "Atlas", **arguments}) for tool, arguments in IN_ATLAS),
 ]
-NAMELESS = {"FLOWSTATE_WORKSPACE": "desk", "FLOWSTATE_TOOLS": "full"}
 SAID_IN_A_CHAT = "Where do the quokkas go on the map?"
 IN_A_DELETED_PROJECT = "Hexagons tile badly"
 GUARDED = "git push --force"
@@ -75,7 +74,7 @@ def keys_in(value, start=""):
 def replay(computer, calls):
     """Returns each call with the keys of its answer, their types, and any refusal's code."""
     (computer.home / "notes.txt").write_text("Tiles are square.\n")
-    window = computer.window(**NAMELESS)
+    window = computer.window(FLOWSTATE_TOOLS="full")
     answered = [[tool, arguments, sorted(keys_in(window.call(tool, **arguments).data))] for tool, arguments in calls]
     window.close()
     computer.run("stop")
@@ -83,17 +82,17 @@ def replay(computer, calls):
 
 
 def python(computer, code):
-    return computer.run("shell", "--no-imports", "-c", code, PYTHONPATH=str(environment.ROOT), **NAMELESS).stdout
+    return computer.run("shell", "--no-imports", "-c", code, PYTHONPATH=str(environment.ROOT)).stdout
 
 
 def add_what_no_call_stores(computer):
     computer.run("config", "stale_days", "45")
     (computer.home / "atlas").mkdir()
-    computer.run("projects", "bind", "Atlas", computer.home / "atlas", **NAMELESS)
+    computer.run("projects", "bind", "Atlas", computer.home / "atlas")
     Chat(computer.home, computer.home / "atlas").asks(SAID_IN_A_CHAT)
     computer.run("chats", "on", "--yes")
-    computer.run("projects", "create", "Scratch", **NAMELESS)
-    computer.run("log", "learning", IN_A_DELETED_PROJECT, "--project", "Scratch", **NAMELESS)
+    computer.run("projects", "create", "Scratch")
+    computer.run("log", "learning", IN_A_DELETED_PROJECT, "--project", "Scratch")
     python(computer, AS_THE_OWNER)
 
 
@@ -110,12 +109,13 @@ def main():
         return f"{folder} exists. Delete it first, and only if that version was never released."
     with temporary_computer() as computer:
         home = computer.home
+        computer.configure(workspace="desk")  # Or the files would have this computer's name.
         answered = replay(computer, CALLS)
         refused = [(*call, key) for *call, keys in answered for key in keys if key.startswith(".error")]
         assert [tuple(call) for *call, _ in refused] == CALLS[-1:], refused
         add_what_no_call_stores(computer)
-        computer.run("backup", **NAMELESS)
-        computer.run("export", home / "export.jsonl", **NAMELESS)
+        computer.run("backup")
+        computer.run("export", home / "export.jsonl")
         interface = python(computer, "from tests.releases import interface; print(*interface.lines(), sep='\\n')")
 
         folder.mkdir()
@@ -125,7 +125,7 @@ def main():
 
         # Sync comes last, since a data folder that syncs would be taken for a copy wherever it is unpacked.
         (home / "place").mkdir()
-        computer.run("sync", "setup", home / "place", **NAMELESS)
+        computer.run("sync", "setup", home / "place")
         (home / "code.txt").write_text(python(computer, "from relay.sync import group; print(group.code())"))
         pack(folder / "sync.zip", home, [home / "code.txt", *home.glob("place/**/*")])
     return None
