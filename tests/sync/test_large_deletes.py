@@ -269,8 +269,7 @@ def test_a_clearing_that_is_cut_off_opens_and_can_be_undone(desk, laptop, give_u
     assert laptop.memory()["rows"] == before
 
 
-def test_an_undo_that_is_cut_off_is_finished_here(desk, laptop, give_up):
-    before = laptop.memory()["rows"]
+def receive_part_of_an_undo(desk, laptop):
     deleted = delete(desk)
     finish(desk)
     meet(desk, laptop)
@@ -278,6 +277,11 @@ def test_an_undo_that_is_cut_off_is_finished_here(desk, laptop, give_up):
     finish(desk)
     desk.sync()
     laptop.do("sync_until_cut_off", 2)
+
+
+def test_an_undo_that_is_cut_off_is_finished_here(desk, laptop, give_up):
+    before = laptop.memory()["rows"]
+    receive_part_of_an_undo(desk, laptop)
 
     give_up()
 
@@ -286,13 +290,7 @@ def test_an_undo_that_is_cut_off_is_finished_here(desk, laptop, give_up):
 
 def test_the_rest_of_an_undo_that_was_finished_here_may_still_arrive(desk, laptop):
     before = laptop.memory()["rows"]
-    deleted = delete(desk)
-    finish(desk)
-    meet(desk, laptop)
-    desk.owner.undo(deleted)
-    finish(desk)
-    desk.sync()
-    laptop.do("sync_until_cut_off", 2)
+    receive_part_of_an_undo(desk, laptop)
     laptop.skew = 25 * 3600
     finish(laptop)
     assert laptop.do("closed_projects") == []
